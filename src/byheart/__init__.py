@@ -1,0 +1,5 @@
+"""Long-term memory for AI agents."""
+
+from byheart.errors import ByheartWarning
+
+__all__ = ["ByheartWarning"]
