@@ -1,0 +1,65 @@
+"""A sentence model running on onnxruntime."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when onnxruntime is imported
+
+import numpy as np
+import onnxruntime
+import tokenizers
+from numpy.typing import NDArray
+
+from byheart.search.model_files import ModelFiles
+
+_MAX_TOKENS = 384
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class OnnxModel:
+    def __init__(self, files: ModelFiles) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(2, _CORES)
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.log_severity_level = 4  # failures are raised
+        self._session = onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._first_token_only = files.pooling.is_file() and json.loads(files.pooling.read_bytes()).get(
+            "pooling_mode_cls_token"
+        )
+        tokenizer = tokenizers.Tokenizer.from_file(files.tokenizer)
+        tokenizer.padding = None
+        tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Run each text alone: an int8 model scales its activations by the batch, which would change the vector."""
+        if len(texts) <= 1:
+            return np.array([self._embed_one(text) for text in texts], np.float32)
+        with ThreadPoolExecutor(min(_CORES, 8)) as pool:
+            return np.array(list(pool.map(self._embed_one, texts)))
+
+    def embed_words(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """Each word's share of the vector of the words as one text, then a row for what belongs to no word."""
+        ids = self._tokenizer.encode(" ".join(words)).ids
+        tokens = self._run(ids)
+        counts = [len(self._tokenizer.encode(word, add_special_tokens=False)) for word in words]
+        owners = np.full(len(tokens), len(words))
+        if sum(counts) + 2 == len(tokens):  # else the tokens cannot be told apart by word
+            owners[1:-1] = np.arange(len(words)).repeat(counts)
+        shares: NDArray[np.float32] = np.einsum("wt,td->wd", np.eye(len(words) + 1, dtype="f4")[:, owners], tokens)
+        return shares
+
+    def _embed_one(self, text: str) -> NDArray[np.float32]:
+        vector: NDArray[np.float32] = self._run(self._tokenizer.encode(text).ids).sum(axis=0)
+        return vector / np.sqrt(vector @ vector)
+
+    def _run(self, ids: list[int]) -> NDArray[np.float32]:
+        """The vectors whose sum is the text's: one a token, or one in all if the model is not mean-pooled."""
+        row = np.array([ids], np.int64)
+        feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        tokens: NDArray[np.float32] = np.atleast_2d(output).astype(np.float32, copy=False)
+        return tokens[:1] if self._first_token_only else tokens

@@ -1,0 +1,185 @@
+"""All entries of one kind, as arrays. Notes and turns are kept apart, so that neither skews the other's statistics."""
+
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from byheart.entries import Entry, Filter, Kind
+from byheart.search.arrays import Array, Table
+from byheart.search.cues import CUES
+from byheart.search.postings import Postings
+from byheart.search.space import Space
+from byheart.search.vectors import decode_vectors, size_changed
+
+NOBODY = 0  # the first row is no entry: it is never visible, matches nothing, and stands for a missing neighbour
+MARKS = ("self", "other", "question", "time", "change")  # the cues that are noted for each entry, one bit each
+
+_FOREVER = 2**63 - 1
+_NAMED = ("project", "topic", "tags", "session", "speaker")  # columns that hold the number of a name
+_COLUMNS: dict[str, DTypeLike] = {
+    **dict.fromkeys(("seq", "at", "until"), np.int64),
+    **dict.fromkeys((*_NAMED, "position", "before", "after", "length", "first_part", "parts"), np.int32),
+    **dict.fromkeys(("terms_crc", "vectors_crc"), np.uint32),
+    **dict.fromkeys(("active", "loadable", "assistant"), np.bool_),
+    "marks": np.uint8,
+}
+_MARKED_TERMS = np.array([*sorted(frozenset[int]().union(*(CUES[mark] for mark in MARKS))), 2**32 - 1], np.uint32)
+_MARK_BITS = np.array(
+    [sum(1 << bit for bit, mark in enumerate(MARKS) if term in CUES[mark]) for term in _MARKED_TERMS.tolist()], np.uint8
+)
+
+
+class Shelf:
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+        self.table = Table(_COLUMNS)
+        self.table.append(1, seq=-1)
+        self.postings = Postings()
+        self.space: Space | None = None
+        self.names: dict[str, dict[str, int]] = {column: {"": 0} for column in _NAMED}
+        self._last_turns: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.table) - 1
+
+    @property
+    def nbytes(self) -> int:
+        names = 150 * sum(map(len, self.names.values()))
+        return self.table.nbytes + self.postings.nbytes + (self.space.nbytes if self.space else 0) + names
+
+    def add(self, entries: Sequence[Entry]) -> None:
+        """Add or update entries, which are distinct and sorted by seq."""
+        last = int(self.table["seq"][-1])
+        new = [entry for entry in entries if entry.seq > last]
+        self.table.append(len(new), seq=[entry.seq for entry in new])
+        rows = self.table["seq"].searchsorted([entry.seq for entry in entries])
+        self._set_facts(rows, entries)
+        if self.kind == "turn":
+            self._link(range(len(self.table) - len(new), len(self.table)))
+        self._set_terms(*self._changed("terms_crc", rows, [entry.terms for entry in entries]))
+        self._set_vectors(*self._changed("vectors_crc", rows, [entry.vectors or b"" for entry in entries]))
+
+    def visible(self, filter: Filter) -> Array:
+        """For each row, whether the filter lets it through."""
+        table = self.table
+        if filter.as_of is None:
+            shown: Array = table["active"] & (table["until"] > filter.now)
+        else:
+            shown = (table["at"] <= filter.as_of) & (table["until"] > filter.as_of)
+        projects = {"user": {""}, "project": {filter.project} - {""}}.get(filter.scope or "", {"", filter.project})
+        if not projects.issuperset(self.names["project"]):
+            shown &= self._among("project", projects)
+        if filter.topics is not None:
+            shown &= self._among("topic", filter.topics) & (self.kind == "note")
+        if filter.tags:
+            wanted = set(filter.tags)
+            shown &= self._among("tags", (tags for tags in self.names["tags"] if wanted <= set(tags.split("\0"))))
+        if filter.since is not None:
+            shown &= table["at"] >= filter.since
+        if filter.until is not None:
+            shown &= table["at"] <= filter.until
+        if filter.loadable:
+            shown &= table["loadable"]
+        shown[NOBODY] = False
+        return shown
+
+    def pack(self) -> dict[str, bytes]:
+        header = {
+            "width": self.space.width if self.space else 0,
+            "names": {column: list(names) for column, names in self.names.items()},
+            "last_turns": list(self._last_turns.items()),
+        }
+        return (
+            {self.kind: json.dumps(header).encode()}
+            | self.table.pack(f"{self.kind}.entries.")
+            | self.postings.pack(f"{self.kind}.postings.")
+            | (self.space.pack(f"{self.kind}.parts.") if self.space else {})
+        )
+
+    def load(self, packed: Mapping[str, bytes]) -> None:
+        header = json.loads(packed[self.kind])
+        self.names = {column: {name: i for i, name in enumerate(names)} for column, names in header["names"].items()}
+        self._last_turns = dict(header["last_turns"])
+        self.table = Table(_COLUMNS)
+        self.table.load(f"{self.kind}.entries.", packed)
+        self.postings.load(f"{self.kind}.postings.", packed)
+        if header["width"]:
+            self.space = Space(header["width"])
+            self.space.load(f"{self.kind}.parts.", packed)
+
+    def _among(self, column: str, names: Iterable[str]) -> Array:
+        numbers = self.names[column]
+        chosen = np.zeros(len(numbers), bool)
+        chosen[[numbers[name] for name in names if name in numbers]] = True
+        return chosen.take(self.table[column])
+
+    def _set_facts(self, rows: Array, entries: Sequence[Entry]) -> None:
+        facts = [_facts(entry) for entry in entries]
+        for column in facts[0]:
+            values = [fact[column] for fact in facts]
+            if numbers := self.names.get(column):
+                values = [numbers.setdefault(str(name), len(numbers)) for name in values]
+            self.table[column][rows] = values
+
+    def _link(self, rows: range) -> None:
+        before, after = self.table["before"], self.table["after"]
+        for row, session in zip(rows, self.table["session"][rows.start :].tolist(), strict=True):
+            if previous := self._last_turns.get(session):
+                before[row], after[previous] = previous, row
+            self._last_turns[session] = row
+
+    def _changed(self, column: str, rows: Array, blobs: list[bytes]) -> tuple[Array, list[bytes]]:
+        checks = np.array([zlib.crc32(blob) for blob in blobs], np.uint32)
+        changed = (self.table[column][rows] != checks).nonzero()[0]
+        self.table[column][rows] = checks
+        return rows[changed], [blobs[i] for i in changed.tolist()]
+
+    def _set_terms(self, rows: Array, blobs: list[bytes]) -> None:
+        if not blobs:
+            return
+        if len(stale := rows[self.table["length"][rows] > 0]):
+            self.postings.remove(stale)
+        terms = np.frombuffer(b"".join(blobs), "<u4")
+        lengths = np.array([len(blob) // 4 for blob in blobs])
+        self.postings.add(rows, lengths, terms)
+        self.table["length"][rows] = lengths
+        places = _MARKED_TERMS.searchsorted(terms)
+        marked = _MARKED_TERMS[places] == terms
+        self.table["marks"][rows] = 0
+        np.bitwise_or.at(self.table["marks"], rows.repeat(lengths)[marked], _MARK_BITS[places[marked]])
+
+    def _set_vectors(self, rows: Array, blobs: list[bytes]) -> None:
+        if not blobs:
+            return
+        if self.space and self.table["parts"][rows].any():
+            self.space.rows[np.isin(self.space.rows, rows)] = NOBODY
+        self.table["parts"][rows] = 0
+        rows = rows[[bool(blob) for blob in blobs]]
+        if not len(rows):
+            return
+        vectors, counts = decode_vectors([blob for blob in blobs if blob])
+        self.space = self.space or Space(vectors.shape[1])
+        if self.space.width != vectors.shape[1]:
+            raise size_changed()
+        self.table["first_part"][rows] = len(self.space) + np.cumsum(counts) - counts
+        self.table["parts"][rows] = counts
+        self.space.add(rows.repeat(counts), vectors)
+
+
+def _facts(entry: Entry) -> dict[str, int | str]:
+    return {
+        "at": entry.at,
+        "until": _FOREVER if entry.until is None else entry.until,
+        "active": entry.active,
+        "loadable": entry.origin != "external" and not entry.keyed,
+        "project": entry.project,
+        "topic": entry.topic.casefold(),
+        "tags": "\0".join(entry.tags),
+        "session": entry.session,
+        "position": entry.position,
+        "speaker": entry.name,
+        "assistant": entry.role == "assistant",
+    }
