@@ -1,0 +1,28 @@
+"""Where things live on disk."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+_PLAIN = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
+_RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(findings)?")
+
+
+def default_home() -> str:
+    return os.environ.get("BYHEART_HOME") or "~/.byheart"
+
+
+def file_name(name: str) -> str:
+    """A name that is safe on every file system, and distinct from every other even where case is ignored."""
+    if _PLAIN.fullmatch(name) and not _RESERVED.fullmatch(name):
+        return name
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:32].strip("-")
+    return f"{slug or 'x'}~{hashlib.sha256(name.encode()).hexdigest()[:24]}"
+
+
+def make_private(folder: Path) -> None:
+    """Create a folder and its missing parents, for their owner alone."""
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)

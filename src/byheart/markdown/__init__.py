@@ -1,0 +1,1 @@
+"""Reading and writing notes as Markdown. Nothing here knows of the database."""
