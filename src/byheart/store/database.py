@@ -1,0 +1,30 @@
+"""The seam between the store and a database engine."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+Row = tuple[Any, ...]
+
+
+class Connection(Protocol):
+    def __call__(self, sql: str, parameters: Mapping[str, Any], /) -> list[Row]:
+        """Run one statement, whose parameters are written `:name`, and return its rows."""
+
+
+class Database(Protocol):
+    """One user's rows in a migrated database. The engine's failures surface as `StorageError`."""
+
+    owner: str  # the first part of every key
+    address: str  # equal for two objects that reach the same rows
+
+    def transaction(self, *, write: bool) -> AbstractContextManager[Connection]:
+        """A snapshot to read or, with `write`, the user's lock until a durable commit."""
+
+    def backup(self, target: Path) -> None: ...
+
+    def damage(self) -> list[str]:
+        """What the engine's own integrity check finds."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,146 @@
+"""The life of a note: saved, replaced, changed, forgotten. Every step goes through `put`."""
+
+import json
+from collections.abc import Callable, Container
+from typing import Any
+
+from byheart.drafts import Draft
+from byheart.entries import Source
+from byheart.errors import InvalidInputError
+from byheart.records import TRUST
+from byheart.store import entries, rows, sheets
+from byheart.store.entries import Encoded
+from byheart.store.ledger import Ledger, token
+from byheart.store.rows import NoteRow, tags_json, tags_of
+
+Encode = Callable[[Source], Encoded]
+
+STATE = NoteRow._fields.index("project")
+_INSERT = f"INSERT INTO notes VALUES (:owner, :{', :'.join(NoteRow._fields)})"
+_UPDATE = f"""UPDATE notes SET {", ".join(f"{field} = :{field}" for field in NoteRow._fields[STATE:])}
+    WHERE owner = :owner AND seq = :seq"""
+
+
+class Notebook:
+    """Changes notes within one transaction. `encode` makes a new or relabelled text searchable."""
+
+    def __init__(self, ledger: Ledger, encode: Encode) -> None:
+        self.ledger = ledger
+        self._encode = encode
+
+    def put(self, before: NoteRow | None, after: NoteRow) -> NoteRow:
+        """Write a row, and keep the journal, the Markdown's listings and the search entries in step with it."""
+        if before == after:
+            return after
+        ledger = self.ledger
+        ledger.revise()
+        ledger.rows(_UPDATE if before else _INSERT, **after._asdict())
+        ledger.rows(
+            """INSERT INTO journal VALUES (:owner, :change, :seq, :before, :after)
+            ON CONFLICT (owner, change, seq) DO UPDATE SET after = :after""",
+            change=ledger.change,
+            seq=after.seq,
+            before=before and state_of(before),
+            after=state_of(after),
+        )
+        sheets.relist(ledger, before, after)
+        if before and before.source() == after.source():
+            entries.touch(ledger, after.seq)
+        else:
+            entries.put(ledger, after.seq, self._encode(after.source()))
+        return after
+
+    def save(self, draft: Draft) -> tuple[NoteRow, bool]:
+        """Store a draft. Returns its note, and whether that was there already."""
+        replaced = [self.active(id) for id in draft.replaces]
+        row = self.new_row(draft)
+        twin = self.twin(row)
+        if twin:
+            row = self.put(twin, _reaffirmed(twin, row))
+        else:
+            row = self.put(None, row._replace(place=replaced[0].place) if replaced else row)
+        ended = self.ledger.now if draft.at is None else draft.at
+        for old in replaced:
+            if old.seq != row.seq:
+                self.put(old, old._replace(status="replaced", ended=max(old.at, ended), successor=row.id))
+        return row, bool(twin)
+
+    def new_row(self, draft: Draft) -> NoteRow:
+        ledger = self.ledger
+        while rows.find(ledger, id := token()):
+            pass
+        seq = ledger.next_seq()
+        return NoteRow(
+            seq, id, draft.text, ledger.digest(draft.text), draft.key, draft.session,
+            ledger.now if draft.at is None else draft.at, seq, draft.project, draft.topic, tags_json(draft.tags),
+            draft.origin, draft.status, int(draft.pinned), draft.expires, None, None,
+        )  # fmt: skip
+
+    def twin(self, row: NoteRow) -> NoteRow | None:
+        """Another note of the same scope, active or held, with the same text."""
+        for other in () if row.key else rows.by_digest(self.ledger, row.digest):
+            current = other.status_at(self.ledger.now) in ("active", "held")
+            if current and other.project == row.project and other.seq != row.seq:
+                return other
+        return None
+
+    def active(self, id: str) -> NoteRow:
+        """The note with this id, which must not have been replaced or forgotten."""
+        row = rows.get(self.ledger, id)
+        if row.status == "replaced":
+            successor = rows.latest(self.ledger, row).id
+            raise InvalidInputError(f"Note {id} was already replaced. Its current version is {successor}: use that id.")
+        if row.status == "forgotten":
+            raise InvalidInputError(f"Note {id} is forgotten. Bring it back with unforget, or save a new note.")
+        return row
+
+    def update(self, row: NoteRow, **fields: Any) -> NoteRow:
+        after = row._replace(**fields)
+        self.refuse_twin(after)
+        return self.put(row, after)
+
+    def refuse_twin(self, row: NoteRow) -> None:
+        if row.status_at(self.ledger.now) == "active" and (twin := self.twin(row)):
+            raise InvalidInputError(f"Note {twin.id} already says the same as {row.id} in that scope. Forget it first.")
+
+    def forget(self, id: str) -> NoteRow:
+        row = rows.get(self.ledger, id)
+        if row.status == "forgotten":
+            return row
+        ended = row.at if row.status == "held" else max(row.at, self.ledger.now)  # a held note was never in force
+        return self.put(row, self.active(id)._replace(status="forgotten", ended=ended))
+
+    def unforget(self, id: str) -> NoteRow:
+        row = rows.get(self.ledger, id)
+        if row.status != "forgotten":
+            row = self.active(id)
+        after = row._replace(status="active", ended=None) if row.status == "forgotten" else row
+        if after.status_at(self.ledger.now) == "expired":
+            after = after._replace(expires=None)
+        self.refuse_twin(after)
+        return self.put(row, after)
+
+    def dismissed(self, digest: int, project: str, ignoring: Container[str] = ()) -> bool:
+        """Whether this text was erased, or retired in this scope, so that only `remember` may bring it back."""
+        same = [row for row in rows.by_digest(self.ledger, digest) if row.project == project and row.id not in ignoring]
+        retired = any(row.ended is not None or row.status_at(self.ledger.now) == "expired" for row in same)
+        return retired or rows.buried(self.ledger, digest)
+
+
+def state_of(row: NoteRow) -> str:
+    return json.dumps(row[STATE:], ensure_ascii=False, separators=(",", ":"))
+
+
+def _reaffirmed(old: NoteRow, new: NoteRow) -> NoteRow:
+    """A note after its text was saved again. A less trusted writer changes nothing."""
+    if TRUST[new.origin] < TRUST[old.origin] or new.status == "held":
+        return old
+    if new.origin != old.origin and (old.origin == "external" or old.status == "held"):
+        old = old._replace(topic=None, tags="[]", status="active")  # the writer vouches for the text alone
+    return old._replace(
+        origin=new.origin,
+        topic=old.topic or new.topic,
+        tags=tags_json(tags_of(old.tags) + tags_of(new.tags)),
+        pinned=old.pinned or new.pinned,
+        expires=None if old.expires is None or new.expires is None else max(old.expires, new.expires),
+    )

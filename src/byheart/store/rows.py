@@ -1,0 +1,139 @@
+"""Notes as they are stored, and the queries that read them."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from byheart.entries import Source
+from byheart.errors import NotFoundError
+from byheart.records import Note, Origin, Status
+from byheart.store.ledger import Ledger
+from byheart.times import moment
+
+
+class NoteRow(NamedTuple):
+    seq: int
+    id: str
+    text: str
+    digest: int
+    key: str | None
+    session: str | None
+    at: int
+    place: int  # shared with the note that it replaced, whose line in the Markdown it takes
+    # What follows can change, and is what the journal keeps.
+    project: str
+    topic: str | None
+    tags: str  # a JSON list
+    origin: Origin
+    status: Status  # never "expired": that follows from the clock
+    pinned: int
+    expires: int | None
+    ended: int | None
+    successor: str | None
+
+    def status_at(self, now: int) -> Status:
+        return (
+            "expired" if self.status == "active" and self.expires is not None and self.expires <= now else self.status
+        )
+
+    def source(self) -> Source:
+        return note_source(self.text, self.topic, tags_of(self.tags))
+
+    def record(self, now: int) -> Note:
+        return Note(
+            self.id, self.text, "project" if self.project else "user", self.topic, tags_of(self.tags), self.origin,
+            self.status_at(now), bool(self.pinned), moment(self.at), moment(self.expires), self.session,
+            self.project or None, moment(self.ended), self.successor, self.key,
+        )  # fmt: skip
+
+
+_SELECT = f"SELECT {', '.join(NoteRow._fields)} FROM notes WHERE owner = :owner AND "
+ACTIVE = "status = 'active' AND (expires IS NULL OR expires > :now)"
+_STATUS = {"active": ACTIVE, "expired": "status = 'active' AND expires <= :now"}
+
+
+def tags_of(stored: str) -> tuple[str, ...]:
+    return () if stored == "[]" else tuple(json.loads(stored))
+
+
+def tags_json(tags: Iterable[str]) -> str:
+    return json.dumps(list(dict.fromkeys(tags)), ensure_ascii=False)
+
+
+def note_source(text: str, topic: str | None, tags: Iterable[str]) -> Source:
+    return Source("note", text, " ".join(filter(None, (topic, *tags))))
+
+
+def select(ledger: Ledger, where: str, /, **parameters: Any) -> list[NoteRow]:
+    return list(map(NoteRow._make, ledger.rows(_SELECT + where, **parameters)))
+
+
+def by_seq(ledger: Ledger, seqs: Iterable[int]) -> dict[int, NoteRow]:
+    return {row[0]: NoteRow._make(row) for row in ledger.among(_SELECT + "seq IN ({})", seqs)}
+
+
+def by_digest(ledger: Ledger, digest: int) -> list[NoteRow]:
+    return select(ledger, "digest = :digest AND key IS NULL", digest=digest)
+
+
+def find(ledger: Ledger, id: str) -> NoteRow | None:
+    rows = select(ledger, "id = :id", id=id) if isinstance(id, str) and id.isascii() and id.isalnum() else None
+    return rows[0] if rows else None
+
+
+def get(ledger: Ledger, id: str) -> NoteRow:
+    if row := find(ledger, id):
+        return row
+    shown = f" {id}" if isinstance(id, str) and id.isalnum() and len(id) <= 12 else ""  # it might be anything
+    raise NotFoundError(f"There is no note with the id{shown or ' given'}. List or recall notes to see their ids.")
+
+
+def listed(ledger: Ledger, projects: Iterable[str], status: Status | None) -> list[NoteRow]:
+    """The notes of these projects that have this status, oldest first."""
+    where = _STATUS.get(status, "status = :status") if status else "TRUE"
+    rows: list[NoteRow] = []
+    for project in projects:
+        rows += select(ledger, f"{where} AND project = :project AND key IS NULL", status=status, project=project)
+    return sorted(rows, key=lambda row: (row.at, row.seq))
+
+
+def loadable(ledger: Ledger, project: str, limit: int) -> list[NoteRow]:
+    """The first notes of a scope that a session may be told: pinned ones, then the newest."""
+    where = f"""{ACTIVE} AND project = :project AND origin != 'external' AND key IS NULL
+        ORDER BY pinned DESC, at DESC, seq DESC LIMIT :limit"""
+    return select(ledger, where, project=project, limit=limit)
+
+
+def count(ledger: Ledger, project: str) -> tuple[int, int]:
+    """How many of a scope's active notes can be loaded, and how many are findings."""
+    sql = f"""SELECT count(*), count(*) FILTER (WHERE origin = 'external') FROM notes
+        WHERE owner = :owner AND {ACTIVE} AND project = :project AND key IS NULL"""
+    [(total, findings)] = ledger.rows(sql, project=project)
+    return total - findings, findings
+
+
+def count_active(ledger: Ledger) -> int:
+    return int(ledger.value(f"SELECT count(*) FROM notes WHERE owner = :owner AND {ACTIVE}"))
+
+
+def latest(ledger: Ledger, row: NoteRow) -> NoteRow:
+    seen = {row.id}  # an imported file could hold a loop
+    while row.successor and row.successor not in seen and (successor := find(ledger, row.successor)):
+        seen.add(successor.id)
+        row = successor
+    return row
+
+
+def versions(ledger: Ledger, row: NoteRow) -> list[NoteRow]:
+    """A note with all that it replaced and all that replaced it, oldest first."""
+    waiting, found = [latest(ledger, row)], {}
+    while waiting:
+        row = waiting.pop()
+        found[row.seq] = row
+        waiting += [old for old in select(ledger, "successor = :id", id=row.id) if old.seq not in found]
+    return [found[seq] for seq in sorted(found)]
+
+
+def buried(ledger: Ledger, digest: int) -> bool:
+    """Whether this text or session was erased."""
+    return bool(ledger.row("SELECT 1 FROM tombstones WHERE owner = :owner AND digest = :digest", digest=digest))

@@ -1,0 +1,133 @@
+"""SQLite: one database for each user, in WAL mode."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from byheart.errors import InvalidInputError, StorageError
+from byheart.home import make_private
+from byheart.store import schema
+from byheart.store.database import Connection, Row
+
+APPLICATION_ID = int.from_bytes(b"byht")
+PATIENCE = 120  # seconds to wait for another writer
+_PAUSE = 0.002
+
+_RESTORE = "Nothing was changed. Move it aside, then restore a backup or let the Markdown files refill a new one."
+_REMEDIES: dict[type[Exception], str] = {
+    apsw.FullError: "cannot grow, because the disk is full. Free some space and try again.",
+    apsw.ReadOnlyError: "is read-only. Fix its permissions, or choose another home.",
+    apsw.CantOpenError: "cannot be opened. Check that its folder can be written, or choose another home.",
+    apsw.CorruptError: f"is damaged. {_RESTORE}",
+    apsw.NotADBError: f"is damaged, or is not a database. {_RESTORE}",
+    apsw.BusyError: f"stayed locked by another process for {PATIENCE} seconds. Try again.",
+    apsw.ConnectionClosedError: "has been closed. Open a new Memory.",
+}
+
+
+class SQLite:
+    owner = ""  # the file is the user's own, so it can be restored under any name
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.address = str(path)
+        self._lock = threading.RLock()
+        with self._explained():
+            if not path.exists():
+                make_private(path.parent)
+                path.touch(mode=0o600)  # SQLite gives its other files the same mode
+            self._connection = apsw.Connection(self.address)
+            self._connection.set_busy_handler(_wait)
+            try:
+                self._prepare()
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def _prepare(self) -> None:
+        self._run("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000", {})
+        if self._is_current():
+            return
+        while not self._entered_wal():
+            time.sleep(_PAUSE)
+        with self.transaction(write=True) as run:
+            if not self._is_current():
+                schema.migrate(run, self._connection.pragma("user_version"), blob="BLOB", narrow="WITHOUT ROWID")
+                run(f"PRAGMA user_version = {schema.FORMAT}; PRAGMA application_id = {APPLICATION_ID}", {})
+
+    def _is_current(self) -> bool:
+        sql = "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
+        [(application, version, tables)] = self._run(sql, {})
+        if tables and application != APPLICATION_ID:
+            raise StorageError(f"{self.path} belongs to another program. Move it aside, or choose another home.")
+        return schema.is_current(version, self.address)
+
+    def _entered_wal(self) -> bool:
+        try:
+            self._connection.pragma("journal_mode", "wal")
+        except apsw.BusyError:  # this one step does not call the busy handler
+            return False
+        return True
+
+    def _run(self, sql: str, parameters: Mapping[str, Any]) -> list[Row]:
+        return self._connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Connection]:
+        with self._lock, self._explained():
+            try:
+                self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield self._run
+                self._connection.execute("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.execute("ROLLBACK")
+
+    def backup(self, target: Path) -> None:
+        if target.exists():
+            raise InvalidInputError(f"{target} already exists. Choose a new name for the backup.")
+        partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+        try:
+            with self._explained(target):
+                partial.touch(mode=0o600)
+                # Its own connection, so that other threads carry on. One step is one snapshot.
+                with closing(apsw.Connection(self.address)) as source, closing(apsw.Connection(str(partial))) as copy:
+                    source.set_busy_handler(_wait)
+                    with copy.backup("main", source, "main") as backup:
+                        backup.step()
+                partial.replace(target)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+    def damage(self) -> list[str]:
+        with self.transaction(write=False) as run:
+            found = [line for (line,) in run("PRAGMA quick_check(3)", {}) if line != "ok"]
+        return [f"{self.path} is damaged ({line}). {_RESTORE}" for line in found]
+
+    def close(self) -> None:
+        with self._lock, self._explained():
+            self._connection.close()
+
+    @contextmanager
+    def _explained(self, path: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            remedy = _REMEDIES.get(
+                type(error), f"cannot be used ({cause}). Check the path, permissions and disk space."
+            )
+            raise StorageError(f"{path or self.path} {remedy}") from error
+
+
+def _wait(attempts: int) -> bool:
+    """Poll evenly: with SQLite's own growing pauses, a writer that has waited long starves behind new ones."""
+    time.sleep(_PAUSE)
+    return attempts * _PAUSE < PATIENCE

@@ -1,0 +1,49 @@
+"""Times are stored as microseconds since 1970, in UTC."""
+
+import time
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from typing import overload
+
+from byheart.errors import InvalidInputError
+
+When = datetime | date | str
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+def now() -> int:
+    return time.time_ns() // 1000
+
+
+def micros(when: When | None, name: str, *, end_of_day: bool = False) -> int | None:
+    """Read the argument `name`. A time without a zone is local; a bare date means its start, or its end."""
+    if when is None:
+        return None
+    try:
+        if isinstance(when, str):
+            with suppress(ValueError):
+                when = date.fromisoformat(when)
+        if isinstance(when, str):
+            when = datetime.fromisoformat(when)
+        if not isinstance(when, datetime):
+            when = datetime.combine(when, datetime.max.time() if end_of_day else datetime.min.time())
+        return (when.astimezone(UTC) - _EPOCH) // _MICROSECOND
+    except (TypeError, ValueError, OverflowError, OSError):
+        raise InvalidInputError(f"{name} is not a time. Write it like 2026-03-01 or 2026-03-01T14:30.") from None
+
+
+@overload
+def moment(stored: int) -> datetime: ...
+@overload
+def moment(stored: int | None) -> datetime | None: ...
+def moment(stored: int | None) -> datetime | None:
+    return None if stored is None else _EPOCH + timedelta(microseconds=stored)
+
+
+def day(when: datetime) -> str:
+    """The local date, as people and models are shown it."""
+    with suppress(ValueError, OverflowError, OSError):  # the calendar's first and last day have no local form
+        when = when.astimezone()
+    return when.date().isoformat()
