@@ -1,0 +1,225 @@
+"""Move records in and out in bulk. `formats` turns files into these items, and back."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from byheart import drafts, messages, recording, times
+from byheart.errors import InvalidInputError, SecretError
+from byheart.finder import Finder, Progress
+from byheart.live import Live
+from byheart.records import Note, Origin, Scope, Session, Status, Turn
+from byheart.store import changes, projects, rows, sessions
+from byheart.store.ledger import Ledger
+from byheart.store.notes import Notebook
+from byheart.times import When
+
+_BATCH = 1000  # notes or turns in one transaction
+
+
+class Fact(NamedTuple):
+    """A note from another program's file."""
+
+    text: str
+    where: str  # its place in the source, for the report
+    topic: str | None = None
+    tags: Sequence[str] = ()
+    at: When | None = None
+    scope: Scope | None = None  # only where the source says so
+
+
+class Transcript(NamedTuple):
+    """A conversation from another program's file. Its messages need ids, so that importing twice adds nothing."""
+
+    session: str
+    messages: Sequence[Any]
+    where: str
+    at: When | None = None
+
+
+class Project(NamedTuple):
+    name: str
+    keys: Sequence[str]
+
+
+class Conversation(NamedTuple):
+    session: Session
+    turns: Sequence[Turn]
+
+
+class Skipped(NamedTuple):
+    where: str
+    reason: str
+
+
+Record = Project | Note | Conversation  # byheart's own, which keep their ids, origins and statuses
+Item = Fact | Transcript | Skipped | Record
+
+
+@dataclass
+class Report:
+    """What an import took, or would take."""
+
+    notes: list[Note] = field(default_factory=list)
+    turns: Counter[str] = field(default_factory=Counter)  # by session
+    known: int = 0  # notes and turns that were there already
+    skipped: list[Skipped] = field(default_factory=list)
+    change: int | None = None
+
+
+class _Rehearsed(Exception):
+    """Rolls a dry run's transaction back."""
+
+
+class Import:
+    """Stores items a batch at a time, all under one change. Run again after an interruption, it carries on."""
+
+    def __init__(self, live: Live, finder: Finder, project: str | None, scope: Scope | None) -> None:
+        self._live, self._finder, self._open = live, finder, project
+        self._forced = None if scope is None else drafts.project_of(scope, project)
+        self._renamed: dict[str, str] = {}
+        self._ids: set[str] = set()
+        self._seen: set[tuple[str, int]] = set()
+        self._report = Report()
+
+    def run(self, items: Iterable[Item], *, dry_run: bool, progress: Progress | None) -> Report:
+        head = None
+        for batch in _batches(iter(items)):
+            with suppress(_Rehearsed), self._live.writing("import", change=self._report.change) as book:
+                first = book.ledger.head.seq
+                for item in batch:
+                    self._take(book, item)
+                if dry_run:
+                    raise _Rehearsed
+                self._report.change = book.ledger.change
+            if not dry_run:
+                head = self._finder.embed_late(book.ledger.head.seq - first, progress)
+        if head:
+            self._finder.settle(head)
+        return self._report
+
+    def _take(self, book: Notebook, item: Item) -> None:
+        try:
+            match item:
+                case Skipped():
+                    self._report.skipped.append(item)
+                case Project():
+                    self._project(book.ledger, item)
+                case Fact():
+                    self._fact(book, item)
+                case Note():
+                    self._note(book, item)
+                case Transcript():
+                    self._turns(book, item.session, self._project_for(None), messages.read_all(item.messages), item.at)
+                case Conversation():
+                    self._conversation(book, item)
+        except (InvalidInputError, SecretError) as error:
+            self._report.skipped.append(Skipped(_where(item), str(error)))
+
+    def _project_for(self, scope: Scope | None) -> str:
+        if self._forced is not None:
+            return self._forced
+        return drafts.project_of(scope, self._open) if scope else self._open or ""
+
+    def _project(self, ledger: Ledger, project: Project) -> None:
+        known, keys = projects.load(ledger), {drafts.plain(key, "A project's key") for key in project.keys}
+        name = drafts.name_of(project.name, "A project's name")
+        if keys and not keys & known.get(name, set()):  # the name may be another repository's here
+            same = (other for other, others in known.items() if any(k.startswith("remote:") for k in keys & others))
+            name = next(same, None) or next((n for n in known if keys <= known[n]), projects.free_name(known, name))
+        self._renamed[project.name] = name
+        projects.save(ledger, name, keys)
+
+    def _own_project(self, ledger: Ledger, name: str | None) -> str:
+        if name and name not in self._renamed:
+            self._project(ledger, Project(name, ()))
+        return self._renamed[name] if name else ""
+
+    def _fact(self, book: Notebook, fact: Fact) -> None:
+        project = self._project_for(fact.scope)
+        draft = drafts.draft(fact.text, project=project, topic=fact.topic, tags=fact.tags, at=fact.at, origin="agent")
+        self._add(book, book.new_row(draft))
+
+    def _note(self, book: Notebook, note: Note) -> None:
+        self._ids.add(note.id)
+        if not all(id.isascii() and id.isalnum() and len(id) <= 32 for id in (note.id, note.replaced_by or note.id)):
+            raise InvalidInputError("A note's id is up to 32 letters and digits. Export the file again.")
+        existing = rows.find(book.ledger, note.id)
+        if existing and existing.text == note.text:
+            self._report.known += 1
+            return
+        draft = drafts.draft(
+            note.text, project=self._own_project(book.ledger, note.project), topic=note.topic, tags=note.tags,
+            pinned=note.pinned, at=note.at, expires=note.expires, origin=note.origin, session=note.session,
+            key=note.key,
+        )  # fmt: skip
+        row = book.new_row(draft)
+        if drafts.choice(note.status, Status, "status") not in ("active", "expired"):
+            row = row._replace(status=note.status, ended=times.micros(note.ended, "ended"), successor=note.replaced_by)
+        self._add(book, row if existing else row._replace(id=note.id))
+
+    def _add(self, book: Notebook, row: rows.NoteRow) -> None:
+        current = row.status_at(book.ledger.now) in ("active", "held") and not row.key
+        if current and ((row.project, row.digest) in self._seen or book.twin(row)):
+            self._report.known += 1
+        elif book.dismissed(row.digest, row.project, self._ids) if current else rows.buried(book.ledger, row.digest):
+            raise InvalidInputError("It was forgotten, replaced or erased here. Use remember to bring it back.")
+        else:
+            self._report.notes.append(book.put(None, row).record(book.ledger.now))
+            if current:
+                self._seen.add((row.project, row.digest))
+
+    def _conversation(self, book: Notebook, item: Conversation) -> None:
+        read = [
+            messages.read(turn.message)._replace(id=turn.id, name=turn.name, at=times.micros(turn.at, "at"))
+            for turn in item.turns
+        ]
+        origins = {turn.id: drafts.choice(turn.origin, Origin, "origin") for turn in item.turns}
+        self._turns(book, item.session.id, self._own_project(book.ledger, item.session.project), read, None, origins)
+
+    def _turns(
+        self,
+        book: Notebook,
+        session: str,
+        project: str,
+        read: list[messages.Message],
+        at: When | None,
+        origins: dict[str, Origin] | None = None,
+    ) -> None:
+        ledger = book.ledger
+        seqs = recording.record(ledger, session, project, recording.prepared(read), times.micros(at, "at"), origins)
+        changes.journal_turns(ledger, seqs)
+        if seqs:
+            self._report.turns[session] += len(seqs)
+        self._report.known += len(read) - len(seqs)
+
+
+def _where(item: Item) -> str:
+    if isinstance(item, Note | Conversation):
+        return f"note {item.id[:32]}" if isinstance(item, Note) else f"session {item.session.id[:64]}"
+    return "a project" if isinstance(item, Project) else item.where
+
+
+def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += len(item[1]) if isinstance(item, Transcript | Conversation) else 1
+        if size >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def everything(ledger: Ledger) -> Iterator[Record]:
+    for name, keys in projects.load(ledger).items():
+        yield Project(name, sorted(keys))
+    last = 0
+    while page := rows.select(ledger, "seq > :last ORDER BY seq LIMIT :limit", last=last, limit=_BATCH):
+        yield from (row.record(ledger.now) for row in page)
+        last = page[-1].seq
+    for session in reversed(sessions.listed(ledger, None)):
+        yield Conversation(session, sessions.turns(ledger, session.id))
