@@ -13,10 +13,15 @@ from byheart.live import Live
 from byheart.records import Note, Origin, Scope, Session, Status, Turn
 from byheart.store import changes, projects, rows, sessions
 from byheart.store.ledger import Ledger
-from byheart.store.notes import Notebook
+from byheart.store.notes import STATE, Notebook
 from byheart.times import When
 
 _BATCH = 1000  # notes or turns in one transaction
+_DISMISSED = "It was forgotten, replaced or erased here, or it expired. Use remember to bring it back."
+_NO_PROJECT = (
+    "It belongs to a project, and none is open. Import it inside its repository, name a project, "
+    "or ask for the user scope."
+)
 
 
 class Fact(NamedTuple):
@@ -28,6 +33,7 @@ class Fact(NamedTuple):
     tags: Sequence[str] = ()
     at: When | None = None
     scope: Scope | None = None  # only where the source says so
+    finding: bool = False  # the source marks it as unverified
 
 
 class Transcript(NamedTuple):
@@ -105,7 +111,7 @@ class Import:
             match item:
                 case Skipped():
                     self._report.skipped.append(item)
-                case Project():
+                case Project() if self._forced is None:
                     self._project(book.ledger, item)
                 case Fact():
                     self._fact(book, item)
@@ -121,7 +127,9 @@ class Import:
     def _project_for(self, scope: Scope | None) -> str:
         if self._forced is not None:
             return self._forced
-        return drafts.project_of(scope, self._open) if scope else self._open or ""
+        if scope == "project" and not self._open:  # one repository's rules must not come to govern all
+            raise InvalidInputError(_NO_PROJECT)
+        return "" if scope == "user" else self._open or ""
 
     def _project(self, ledger: Ledger, project: Project) -> None:
         known, keys = projects.load(ledger), {drafts.plain(key, "A project's key") for key in project.keys}
@@ -133,47 +141,64 @@ class Import:
         projects.save(ledger, name, keys)
 
     def _own_project(self, ledger: Ledger, name: str | None) -> str:
+        if self._forced is not None:
+            return self._forced
         if name and name not in self._renamed:
             self._project(ledger, Project(name, ()))
         return self._renamed[name] if name else ""
 
     def _fact(self, book: Notebook, fact: Fact) -> None:
         project = self._project_for(fact.scope)
-        draft = drafts.draft(fact.text, project=project, topic=fact.topic, tags=fact.tags, at=fact.at, origin="agent")
+        origin: Origin = "external" if fact.finding else "agent"
+        draft = drafts.draft(fact.text, project=project, topic=fact.topic, tags=fact.tags, at=fact.at, origin=origin)
         self._add(book, book.new_row(draft))
 
     def _note(self, book: Notebook, note: Note) -> None:
+        row = self._row(book, note)
         self._ids.add(note.id)
+        existing = rows.find(book.ledger, note.id)
+        if not existing or existing.text != row.text:
+            self._add(book, row if existing else row._replace(id=note.id))
+        elif existing.status == row.status and _undone(existing) == _undone(row):
+            self._report.known += 1
+        elif _undone(existing):
+            self._add(book, rows.NoteRow._make((*existing[:STATE], *row[STATE:])), existing)
+        else:
+            raise InvalidInputError(f"It is {row.status} in the file but {existing.status} here, and stays so.")
+
+    def _row(self, book: Notebook, note: Note) -> rows.NoteRow:
         if not all(id.isascii() and id.isalnum() and len(id) <= 32 for id in (note.id, note.replaced_by or note.id)):
             raise InvalidInputError("A note's id is up to 32 letters and digits. Export the file again.")
-        existing = rows.find(book.ledger, note.id)
-        if existing and existing.text == note.text:
-            self._report.known += 1
-            return
         draft = drafts.draft(
             note.text, project=self._own_project(book.ledger, note.project), topic=note.topic, tags=note.tags,
-            pinned=note.pinned, at=note.at, expires=note.expires, origin=note.origin, session=note.session,
-            key=note.key,
+            pinned=note.pinned, at=note.at, expires=note.expires, origin=note.origin,
+            session=_name(note.session, "A session's id"), key=note.key and drafts.plain(note.key, "A key"),
         )  # fmt: skip
         row = book.new_row(draft)
-        if drafts.choice(note.status, Status, "status") not in ("active", "expired"):
-            row = row._replace(status=note.status, ended=times.micros(note.ended, "ended"), successor=note.replaced_by)
-        self._add(book, row if existing else row._replace(id=note.id))
+        if drafts.choice(note.status, Status, "status") == "expired" and row.expires is None:
+            raise InvalidInputError("It is expired, but does not say since when. Export the file again.")
+        if note.status in ("active", "expired"):
+            return row
+        return row._replace(status=note.status, ended=times.micros(note.ended, "ended"), successor=note.replaced_by)
 
-    def _add(self, book: Notebook, row: rows.NoteRow) -> None:
+    def _add(self, book: Notebook, row: rows.NoteRow, before: rows.NoteRow | None = None) -> None:
         current = row.status_at(book.ledger.now) in ("active", "held") and not row.key
         if current and ((row.project, row.digest) in self._seen or book.twin(row)):
             self._report.known += 1
         elif book.dismissed(row.digest, row.project, self._ids) if current else rows.buried(book.ledger, row.digest):
-            raise InvalidInputError("It was forgotten, replaced or erased here. Use remember to bring it back.")
+            raise InvalidInputError(_DISMISSED)
         else:
-            self._report.notes.append(book.put(None, row).record(book.ledger.now))
-            if current:
+            self._report.notes.append(book.put(before, row).record(book.ledger.now))
+            if current:  # a dry run keeps no batch, and must still know what the earlier ones took
                 self._seen.add((row.project, row.digest))
 
     def _conversation(self, book: Notebook, item: Conversation) -> None:
         read = [
-            messages.read(turn.message)._replace(id=turn.id, name=turn.name, at=times.micros(turn.at, "at"))
+            messages.read(turn.message)._replace(
+                id=_name(turn.id, "A turn's id"),
+                name=_name(turn.name, "A speaker's name"),
+                at=times.micros(turn.at, "at"),
+            )
             for turn in item.turns
         ]
         origins = {turn.id: drafts.choice(turn.origin, Origin, "origin") for turn in item.turns}
@@ -196,9 +221,19 @@ class Import:
         self._report.known += len(read) - len(seqs)
 
 
+def _undone(row: rows.NoteRow) -> bool:
+    """Whether the note's saving was undone, which unlike forgetting lets an import bring it again."""
+    return row.status == "forgotten" and row.ended is None
+
+
+def _name(name: str | None, what: str) -> str | None:
+    return None if name is None else drafts.name_of(name, what)
+
+
 def _where(item: Item) -> str:
     if isinstance(item, Note | Conversation):
-        return f"note {item.id[:32]}" if isinstance(item, Note) else f"session {item.session.id[:64]}"
+        place = f"note {item.id[:32]}" if isinstance(item, Note) else f"session {item.session.id[:64]}"
+        return drafts.repaired(place)
     return "a project" if isinstance(item, Project) else item.where
 
 

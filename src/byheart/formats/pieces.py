@@ -1,0 +1,36 @@
+"""Cut a text that is too long for one note."""
+
+from collections.abc import Iterator
+
+from byheart.drafts import MAX_NOTE
+from byheart.markdown.escape import FENCE
+
+_PIECE = 2000
+_CAPTION = 200
+_BREAKS = ("\n\n", "\n", ". ", "。", " ")
+
+
+def pieces(text: str) -> Iterator[str]:
+    """The text if it fits. Else its parts, each under the line that introduced it, with code fenced again."""
+    if len(text) <= MAX_NOTE:
+        yield text
+        return
+    first, _, rest = text.partition("\n")
+    captioned = len(first) <= _CAPTION and not FENCE.match(first)
+    caption, fence = [first] if captioned else [], ""
+    for part in _parts(rest if captioned else text):
+        lines = [*caption, *filter(None, [fence]), part]
+        for line in part.split("\n"):
+            if found := FENCE.match(line):
+                fence = "" if fence else found[0][:_CAPTION]
+        yield "\n".join([*lines, *filter(None, [fence])])
+
+
+def _parts(text: str) -> Iterator[str]:
+    start = 0
+    while len(text) - start > _PIECE * 3 // 2:  # so that the last part is never a scrap
+        cuts = (at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, start + _PIECE // 2, start + _PIECE)) > 0)
+        end = next(cuts, start + _PIECE)
+        yield text[start:end].strip("\n")
+        start = end
+    yield text[start:].strip("\n")

@@ -1,0 +1,117 @@
+"""A file or folder to import, and every way in which it can be unreadable."""
+
+import json
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from byheart.errors import InvalidInputError
+
+MAX_BYTES = 2 * 1024**3
+
+_HEAD = 4096
+_BINARY = re.compile(r"[\0-\x06]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+# How JSON begins, even with a comment above it or its first brace lost. Markdown may begin with [a link] or [ ].
+_JSON = re.compile(
+    r"""(?:(?://[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)\s*)*
+    (?: \{ | "[^"\n]*"\s*:\s*[\[{"] | \[[\[\s]*(?:["'{\n]|\Z|\]\s*\Z|(?:[-\d.]+|null|true|false)\s*(?:,|\]*\s*\Z)) )""",
+    re.VERBOSE,
+)
+
+
+class Source:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self.opening():
+            status = path.stat()
+        self.is_folder = stat.S_ISDIR(status.st_mode)
+        if not self.is_folder and not stat.S_ISREG(status.st_mode):
+            raise InvalidInputError(f"{path} is a pipe or a device. Save its content to a file, and import that.")
+        if status.st_size > MAX_BYTES:
+            raise InvalidInputError(f"{path} is over 2 GB, the most that one import takes. Split it.")
+
+    @contextmanager
+    def opening(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InvalidInputError(f"{self.path} cannot be read: {error.strerror}. Check the path.") from None
+
+    def _checked(self, text: str, line: int) -> str:
+        """`text` begins on the given line."""
+        if not text.isascii() and (found := _UNDECODED.search(text)):
+            line += text.count("\n", 0, found.start())
+            raise InvalidInputError(f"{self.path} is not UTF-8 text (line {line}). Save it as UTF-8.")
+        if _BINARY.search(text):
+            raise InvalidInputError(f"{self.path} is binary, or text that is not UTF-8. Give a UTF-8 text file.")
+        return text
+
+    def _read(self, size: int) -> str:
+        with self.opening(), self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            return self._checked(file.read(size), 1)
+
+    @cached_property
+    def head(self) -> str:
+        """Enough of the beginning to recognise a format by."""
+        head = self._read(_HEAD).lstrip()
+        return head or self.text.lstrip()[:_HEAD]
+
+    @cached_property
+    def text(self) -> str:
+        return self._read(-1)
+
+    @cached_property
+    def is_json(self) -> bool:
+        """Whether it is meant as JSON, broken or not. Only for text with no sign of either does the name decide."""
+        named = self.path.suffix.lower() in (".json", ".jsonl") and not self.head.startswith(("#", "- ", "* ", "<!--"))
+        return named or bool(_JSON.match(self.head))
+
+    @cached_property
+    def json(self) -> Any:
+        """The file's one JSON value; None if it is not JSON, or is sound JSON Lines."""
+        if not self.is_json:
+            return None
+        first, _, rest = self.head.partition("\n")
+        if first.rstrip().endswith("}") and rest.lstrip().startswith("{"):
+            for _ in self.json_lines():
+                pass
+            return None
+        return self._parsed(self.text, 1)
+
+    def json_lines(self) -> Iterator[tuple[int, Any]]:
+        """Each line's number and value, a line at a time."""
+        with self.opening(), self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    yield number, self._parsed(self._checked(line, number), number)
+
+    def _parsed(self, text: str, line: int) -> Any:
+        try:
+            return _DECODER.decode(text.rstrip())
+        except json.JSONDecodeError as error:
+            place = f"line {line + error.lineno - 1}, column {error.colno}: {error.msg.removesuffix(' at')}"
+        except (RecursionError, ValueError):
+            place = f"line {line} or below: it is nested too deeply, or a number is too long"
+        raise InvalidInputError(f"{self.path} has broken JSON at {place}. Correct it and import again.")
+
+
+def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that was typed twice keeps both values, as one list."""
+    found = dict(pairs)
+    if len(found) == len(pairs):
+        return found
+    repeats: dict[str, list[Any]] = {key: [] for key in found}
+    for key, value in pairs:
+        repeats[key].append(value)
+    for key, values in repeats.items():
+        if len(values) > 1:
+            found[key] = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_keeping_repeats)
