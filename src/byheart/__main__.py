@@ -1,0 +1,5 @@
+import sys
+
+from byheart.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The commands. To add one, write a function with `base.command`, and name it in `app.COMMANDS`."""

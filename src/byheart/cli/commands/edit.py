@@ -1,0 +1,67 @@
+"""Correct notes in an editor."""
+
+import os
+
+import click
+
+from byheart.cli import output, views
+from byheart.cli.base import Run, TextCommand, command, scope_option, text_of
+from byheart.cli.output import Styled
+from byheart.errors import InvalidInputError
+from byheart.records import Scope
+
+
+@command(cls=TextCommand)
+@click.argument("id", required=False)
+@click.argument("text", nargs=-1)
+@scope_option("The scope whose file to open, or to move the note to.  [default: user, or the note's own]")
+def edit(run: Run, id: str | None, text: tuple[str, ...], scope: Scope | None) -> None:
+    """Edit a scope's Markdown, or the text of one note.
+
+    The editor is $VISUAL, else $EDITOR. With an ID, the note is replaced by TEXT (- for standard input), or by what
+    you make of it in the editor. Its old text is kept as a version.
+
+    Examples:
+      byheart edit
+      byheart edit --scope project
+      byheart edit ID "The user lives in Lisbon."
+    """
+    if not (text or run.at_terminal or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise InvalidInputError("There is no terminal to open an editor in. Use byheart edit ID TEXT, or set $EDITOR.")
+    if id is None:
+        _edit_file(run, scope or "user")
+    else:
+        _edit_note(run, id, text, scope)
+
+
+def _edit_note(run: Run, id: str, words: tuple[str, ...], scope: Scope | None) -> None:
+    old = run.memory.get(id)
+    text = text_of(words) if words else click.edit(old.text, extension=".md", require_save=False)
+    saved = run.memory.remember(text or "", replaces=id, scope=scope, expires=old.expires, origin=run.origin)
+    if run.json:
+        output.as_json(saved)
+    else:
+        views.saved(saved, [id])
+
+
+def _edit_file(run: Run, scope: Scope) -> None:
+    path = run.memory.path(scope)
+    before = {note.id: note for note in run.memory.notes(scope=scope)}
+    click.edit(filename=str(path))
+    after = {note.id: note for note in run.memory.notes(scope=scope)}
+    gone = [run.memory.get(id) for id in before if id not in after]
+    successors = {note.replaced_by for note in gone}
+    changes = {
+        "added": [note for id, note in after.items() if id not in before and id not in successors],
+        "changed": [note for id, note in after.items() if id in successors or before.get(id, note) != note],
+        "forgotten": [note for note in gone if note.status == "forgotten"],
+    }
+    if run.json:
+        return output.as_json({"path": path, **changes})
+    for verb, notes in changes.items():
+        if notes:
+            where = views.scope_name(notes[0].project)
+            output.say(Styled(verb.capitalize(), "good"), f" {output.count(len(notes), 'note')} in {where}.")
+        for note in notes:
+            views.note(note)
+    return output.hint("To take this back: byheart undo" if any(changes.values()) else "No note changed.")
