@@ -37,6 +37,8 @@ class Reading(NamedTuple):
 def read(path: Path) -> Reading:
     """Recognise a file or folder by its content, and check all of it. Pass the items to `Memory.adopt`."""
     source = Source(Path(path).expanduser())
+    if not source.is_folder and not source.head:
+        raise InvalidInputError(f"{source.path} is empty, so there is nothing to import. Check the path.")
     for name, reader in (_FOLDERS if source.is_folder else _FILES).items():
         if (items := reader(source)) is not None:
             return Reading(name, items)

@@ -53,31 +53,27 @@ def _belongs_to_a_project(path: Path) -> bool:
 
 def notes(text: str) -> list[Fact | Skipped]:
     lines = text.replace("\ufeff", "").split("\n")
-    while len(lines) > 1 and not lines[-1].strip():
-        lines.pop()
     blocks = parse(lines)
     front = _front_matter(blocks, lines)
+    name, description = front.get("title") or front.get("name") or "", front.get("description")
     found: list[tuple[int, Fact | Skipped]] = list(_left_out(blocks, lines, front))
-    blocks = [block for block in blocks if block.kind != "note" or not _is_navigation(block.text)]
-    name, description = front.get("title") or front.get("name"), front.get("description")
-    body = [block for block in blocks if block.kind != "layout"]
-    if "name" in front and description and len(text) <= _ONE_MEMORY and all(block.kind == "note" for block in body):
-        whole = "\n".join(lines[body[0].start : body[-1].end]) if body else ""
-        return [Fact(f"{description}\n\n{whole}".strip(), "line 1", _topic([name or ""])), *dict(found).values()]
-    if description:
-        found.append((0, Fact(description, "line 1", _topic([name or ""]))))
-    found += _facts(blocks, name)
+    if "name" in front and description and len(text) <= _ONE_MEMORY and all(map(_is_content, blocks[1:])):
+        body = "\n".join(lines[blocks[0].end :]).strip()
+        found.append((0, Fact(f"{description}\n\n{body}".strip(), "line 1", _topic([name]))))
+    else:
+        found += [(0, Fact(description, "line 1", _topic([name])))] if description else []
+        found += _facts([block for block in blocks if block.kind != "note" or _is_content(block)], name)
     return [item for _, item in sorted(found, key=lambda pair: pair[0])]
 
 
-def _facts(blocks: list[Block], name: str | None) -> Iterator[tuple[int, Fact | Skipped]]:
+def _facts(blocks: list[Block], name: str) -> Iterator[tuple[int, Fact | Skipped]]:
     sections = list(_sections(blocks))
     titles = [block for block in blocks if block.kind == "heading" and block.marker == "#"]
     title = titles[0] if len(titles) == 1 else None
     first_topic: dict[str, str | None] = {}
     for section, following in zip(sections, [*sections[1:], None], strict=True):
         headings = [block for block in section.headings if block is not title] or section.headings
-        topic = _topic([block.text for block in headings] or [name or ""])
+        topic = _topic([block.text for block in headings] or [name])
         for start, text in passages(section.blocks):
             if first_topic.setdefault(text, topic) != topic and topic:  # or it would pass for a duplicate
                 text = f"{topic}:\n{text}" if "\n" in text else f"{topic}: {text}"
@@ -127,6 +123,10 @@ def _left_out(blocks: list[Block], lines: list[str], front: dict[str, str]) -> I
             yield block.start, Skipped(f"line {block.start + 1}", "It is a comment.")
         elif block.kind == "note" and _is_navigation(block.text):
             yield block.start, Skipped(f"line {block.start + 1}", "It is only navigation, an image or markup.")
+
+
+def _is_content(block: Block) -> bool:
+    return block.kind == "note" and not _is_navigation(block.text)
 
 
 def _is_navigation(text: str) -> bool:

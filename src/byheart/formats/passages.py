@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from byheart.markdown.escape import FENCE
@@ -48,7 +49,7 @@ def _rejoined(blocks: list[Block]) -> list[Block]:
 
 
 def _joined(run: list[Block]) -> Block:
-    gaps = ("\n\n" if before.end < block.start else "\n" for before, block in zip(run, run[1:], strict=False))
+    gaps = ("\n\n" if before.end < block.start else "\n" for before, block in pairwise(run))
     text = run[0].text + "".join(gap + block.text for gap, block in zip(gaps, run[1:], strict=True))
     return run[0]._replace(end=run[-1].end, text=text)
 

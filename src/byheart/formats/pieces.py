@@ -17,13 +17,15 @@ def pieces(text: str) -> Iterator[str]:
         return
     first, _, rest = text.partition("\n")
     captioned = len(first) <= _CAPTION and not FENCE.match(first)
-    caption, fence = [first] if captioned else [], ""
+    caption = [first] if captioned else []
+    opening: list[str] = []  # the fences of the code that the last part ended in, if it did
+    closing: list[str] = []
     for part in _parts(rest if captioned else text):
-        lines = [*caption, *filter(None, [fence]), part]
+        lines = [*caption, *opening, part]
         for line in part.split("\n"):
-            if found := FENCE.match(line):
-                fence = "" if fence else found[0][:_CAPTION]
-        yield "\n".join([*lines, *filter(None, [fence])])
+            if fence := FENCE.match(line):
+                opening, closing = ([], []) if opening else ([line[:_CAPTION]], [fence[0][:_CAPTION]])
+        yield "\n".join(lines + closing)
 
 
 def _parts(text: str) -> Iterator[str]:
