@@ -17,8 +17,8 @@ def test_a_save_shows_similar_notes_and_the_way_it_gives_to_replace_them_works(c
     old = cli.save("Staging uses port 5432.")
     out = cli("remember", "Staging uses port 5433.")
     assert f"{old}  Staging uses port 5432." in out
-    assert "the same command with --replaces ID" in out
-    assert f"replacing {old}." in cli("remember", "Staging uses port 5433.", "--replaces", old)
+    assert "byheart remember SAME_TEXT --scope user --replaces ID" in out
+    assert f"replacing {old}." in cli("remember", "Staging uses port 5433.", "--scope", "user", "--replaces", old)
     assert cli.texts("list") == ["Staging uses port 5433."]
     assert cli.texts("versions", old) == ["Staging uses port 5432.", "Staging uses port 5433."]
     assert "replaced by" in cli("versions", old)
@@ -148,10 +148,14 @@ def test_edit_replaces_one_note_and_keeps_the_rest_of_it(cli, editor):
     assert cli.texts("versions", id) == ["Lives in Berlin.", "Lives in Lisbon.", "Lives in Porto."]
 
 
-def test_edit_fails_without_a_working_editor(cli, editor):
+def test_edit_fails_without_a_working_editor(cli, editor, monkeypatch):
     assert "no terminal" in cli.fails("edit")
     editor("sys.exit(3)")
     assert "failed" in cli.fails("edit")
+    editor("'café', encoding='cp1252'")
+    assert "UTF-8" in cli.fails("edit", cli.save("Likes tea."))
+    monkeypatch.setenv("VISUAL", "'unclosed")
+    assert "$VISUAL" in cli.fails("edit")
 
 
 def test_sessions_are_listed_shown_and_searched(cli):

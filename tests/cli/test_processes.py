@@ -61,7 +61,8 @@ def test_a_closed_pipe_is_silent(command):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_is_one_line():
+def test_a_full_disk_is_one_line(memory):
+    memory.remember_many(f"{number} {'-' * 5000}" for number in range(5))  # so that it fails halfway through
     with Path("/dev/full").open("wb") as full:
         result = byheart("export", stdout=full)
     assert result.returncode == 1

@@ -16,6 +16,8 @@ _INTERRUPTED = 130
 
 def main(args: Sequence[str] | None = None) -> int:
     output.set_encodings()
+    if not sys.stdout:
+        return _fail("Standard output is closed. To discard it, send it to /dev/null.")
     with warnings.catch_warnings():
         warnings.simplefilter("always", ByheartWarning)
         warnings.showwarning = lambda message, *_, **__: output.warn(str(message))

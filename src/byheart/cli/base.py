@@ -29,7 +29,7 @@ class Run:
 
     @cached_property
     def memory(self) -> Memory:
-        memory = Memory(self.home, user=self.user, project=Path.cwd() if self.project is None else self.project)
+        memory = Memory(self.home, user=self.user, project=_working_folder() if self.project is None else self.project)
         return click.get_current_context().find_root().with_resource(memory)
 
     @property
@@ -43,6 +43,13 @@ class Run:
     def require_terminal(self, what: str) -> None:
         if not self.at_terminal:
             raise InvalidInputError(f"{what} is for a person to use. Run the command yourself, in a terminal.")
+
+
+def _working_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise InvalidInputError("The working folder no longer exists. Change to another.") from None
 
 
 def _keep(ctx: click.Context, option: click.Parameter, value: str | bool | None) -> None:

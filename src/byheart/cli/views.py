@@ -60,7 +60,7 @@ def saved(saved: Saved, replaced: Sequence[str] = ()) -> None:
         output.say(Styled("Similar notes", "bold"))
         for similar in saved.similar:
             output.entry(similar.id, brief(similar.text))
-        output.hint("If this note supersedes one, run the same command with --replaces ID.")
+        output.hint(f"To replace one: byheart remember SAME_TEXT --scope {saved.note.scope} --replaces ID")
 
 
 def hits(hits: Sequence[Hit], project: str | None, *, explain: bool = False) -> None:

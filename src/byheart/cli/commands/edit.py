@@ -1,6 +1,8 @@
 """Correct notes in an editor."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -36,18 +38,33 @@ def edit(run: Run, id: str | None, text: tuple[str, ...], scope: Scope | None) -
 
 def _edit_note(run: Run, id: str, words: tuple[str, ...], scope: Scope | None) -> None:
     old = run.memory.get(id)
-    text = text_of(words) if words else click.edit(old.text, extension=".md", require_save=False)
-    saved = run.memory.remember(text or "", replaces=id, scope=scope, expires=old.expires, origin=run.origin)
+    if words:
+        text = text_of(words)
+    else:
+        with _editor_errors():
+            text = click.edit(old.text, extension=".md", require_save=False) or ""
+    saved = run.memory.remember(text, replaces=id, scope=scope, expires=old.expires, origin=run.origin)
     if run.json:
         output.as_json(saved)
     else:
         views.saved(saved, [id])
 
 
+@contextmanager
+def _editor_errors() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InvalidInputError("The editor did not save UTF-8, so the note is unchanged. Set it to UTF-8.") from None
+    except ValueError as error:
+        raise InvalidInputError(f"The editor cannot be started ({error}). Correct $VISUAL or $EDITOR.") from None
+
+
 def _edit_file(run: Run, scope: Scope) -> None:
     path = run.memory.path(scope)
     before = {note.id: note for note in run.memory.notes(scope=scope)}
-    click.edit(filename=str(path))
+    with _editor_errors():
+        click.edit(filename=str(path))
     after = {note.id: note for note in run.memory.notes(scope=scope)}
     gone = [run.memory.get(id) for id in before if id not in after]
     successors = {note.replaced_by for note in gone}

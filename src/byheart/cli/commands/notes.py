@@ -102,8 +102,9 @@ def forget(run: Run, id: str) -> None:
 def unforget(run: Run, id: str) -> None:
     """Bring back a forgotten or expired note.
 
+    To find its id, use byheart list --status forgotten.
+
     Examples:
-      byheart list --status forgotten
       byheart unforget ID
     """
     _show(run, "Active again", run.memory.unforget(id))
