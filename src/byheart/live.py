@@ -2,12 +2,12 @@
 
 import json
 import time
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from byheart.errors import ByheartWarning, StorageError
+from byheart.errors import StorageError
+from byheart.finder import by_words
 from byheart.home import file_name
 from byheart.markdown import files
 from byheart.markdown.document import Document, Ends, Item, Revision, extended
@@ -25,10 +25,9 @@ _ATTEMPTS = 10
 class Live:
     """The files of the user scope and of the open project. With no folder there are none."""
 
-    def __init__(self, store: Store, folder: Path | None, encode: Encode) -> None:
-        self._store, self._folder, self._encode = store, folder, encode
+    def __init__(self, store: Store, folder: Path | None, warn: Callable[[str], object]) -> None:
+        self._store, self._folder, self._warn = store, folder, warn
         self._paths: dict[str, Path] = {}
-        self._reported: set[str] = set()
         self.watch("")
 
     def watch(self, project: str) -> None:
@@ -55,13 +54,13 @@ class Live:
         return ledger.head
 
     @contextmanager
-    def writing(self, kind: str, encode: Encode | None = None, change: int | None = None) -> Iterator[Notebook]:
+    def writing(self, kind: str, encode: Encode = by_words, change: int | None = None) -> Iterator[Notebook]:
         """A transaction that changes notes: merge, commit with the files marked as due, then write them."""
         with self._store.write() as ledger:
             self._merge_edited(ledger)
             ledger.begin(kind, change)
             sheets.catch_up(ledger)
-            yield Notebook(ledger, encode or self._encode)
+            yield Notebook(ledger, encode)
             known = self._sheets(ledger)
         self._finish(known)
 
@@ -72,13 +71,6 @@ class Live:
             with self.writing("write") as book:
                 sheets.mark_due(book.ledger, name)
         return path
-
-    def problems(self) -> list[str]:
-        with self._store.read() as ledger:
-            known = self._sheets(ledger)
-        behind = [sheet for sheet in known if sheet.state == "due" and sheet.problems != _NOT_UTF8]
-        unwritten = [f"{self.path(sheet.name)} is out of date, because it cannot be written." for sheet in behind]
-        return [*self._problems(known), *unwritten]
 
     def _sheets(self, ledger: Ledger) -> list[Sheet]:
         return sheets.load(ledger, self._paths) if self._folder else []
@@ -107,7 +99,7 @@ class Live:
             sheets.save(ledger, Sheet(name, sheet.state, seen.checksum, _NOT_UTF8))
             return
         ledger.begin("edit")
-        merge = Merge(Notebook(ledger, self._encode), name, document)
+        merge = Merge(Notebook(ledger, by_words), name, document)
         merge.run()
         due = sheet.state == "due" or merge.revision is None
         sheets.save(ledger, Sheet(name, "due" if due else "edited", seen.checksum, "\n".join(merge.problems) or None))
@@ -119,8 +111,8 @@ class Live:
                     any(self._write(sheet.name) for _ in range(_ATTEMPTS))
                 except StorageError as error:  # the notes are safe in the database, and the file stays due
                     self._warn(f"{self.path(sheet.name)} could not be updated, and will be by a later call. {error}")
-        for problem in self._problems(known):
-            self._warn(problem)
+            for problem in (sheet.problems or "").splitlines():
+                self._warn(f"{self.path(sheet.name)} {problem}")
 
     def _write(self, name: str) -> bool:
         """One attempt to write a due file. It fails if someone has just saved that file."""
@@ -141,14 +133,6 @@ class Live:
             where = json.dumps(ends) if ends else None
             sheets.save(ledger, Sheet(name, "written", checksum, None, revision.number, ledger.head.seq, where))
             return True
-
-    def _problems(self, known: Iterable[Sheet]) -> list[str]:
-        return [f"{self.path(s.name)} {line}" for s in known if s.problems for line in s.problems.splitlines()]
-
-    def _warn(self, message: str) -> None:
-        if message not in self._reported:
-            self._reported.add(message)
-            warnings.warn(message, ByheartWarning, stacklevel=2)
 
 
 def _extended(ledger: Ledger, sheet: Sheet, seen: Snapshot, revision: Revision) -> tuple[Pieces, Ends] | None:

@@ -1,7 +1,9 @@
 """`Memory`: check the input, then change the store, then the Markdown. The index follows by itself."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
@@ -9,7 +11,7 @@ from typing import Any, Self
 from byheart import context, drafts, hits, recording, repository, times, transfer
 from byheart.drafts import Draft
 from byheart.entries import Filter, Kind
-from byheart.errors import InvalidInputError, SecretError
+from byheart.errors import ByheartWarning, InvalidInputError, SecretError
 from byheart.finder import Finder, Progress, by_words
 from byheart.home import default_home, file_name
 from byheart.live import Live
@@ -47,8 +49,9 @@ class Memory:
         self.home = Path(home or default_home()).expanduser().absolute()
         self._folder = self.home / file_name(user)
         self._store = Store(SQLite(self._folder / "memory.db"))
+        self._warn = _warn_once()
         self._finder = Finder(self._store, embedder)
-        self._live = Live(self._store, self._folder, by_words)
+        self._live = Live(self._store, self._folder, self._warn)
         try:
             self.project = None if project is None else self._open_project(project)
         except BaseException:
@@ -306,13 +309,13 @@ class Memory:
 
     def dump(self) -> Iterator[transfer.Record]:
         """Every project, note and session of the user, from one snapshot."""
-        self._sync_every_project()
+        self._sync_every_project(self._warn)
         with self._store.read() as ledger:
             yield from transfer.everything(ledger)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the database to a new file. This is safe while others write."""
-        self._sync_every_project()
+        self._sync_every_project(self._warn)
         self._store.database.backup(Path(path).expanduser())
 
     def reembed(self, embedder: Embedder | None = None, *, progress: Progress | None = None) -> None:
@@ -321,18 +324,23 @@ class Memory:
         self._finder.reembed(embedder or self._finder.embedder(head), progress)
 
     def check(self) -> Health:
-        problems = self._store.database.damage() or self._sync_every_project().problems()
+        problems = self._store.database.damage()
+        if not problems:
+            self._sync_every_project(problems.append)
         with self._store.read() as ledger:
             counts = rows.count_active(ledger), sessions.count_turns(ledger), entries.count_unembedded(ledger)
-        return Health(schema.FORMAT, ledger.head.model or DEFAULT_MODEL, *counts, tuple(problems))
+        return Health(schema.FORMAT, ledger.head.model or DEFAULT_MODEL, *counts, tuple(dict.fromkeys(problems)))
 
-    def _sync_every_project(self) -> Live:
-        live = Live(self._store, self._folder, by_words)
+    def _sync_every_project(self, warn: Callable[[str], object]) -> None:
+        live = Live(self._store, self._folder, warn)
         found = [path.name.removesuffix(".md").removesuffix(".findings") for path in self._folder.glob("projects/*.md")]
         for name in {*self.projects(), *(name for name in found if file_name(name) == name)}:
             live.watch(projects.named(self._store, name))
         live.sync()
-        return live
+
+
+def _warn_once() -> Callable[[str], None]:
+    return cache(lambda message: warnings.warn(message, ByheartWarning, stacklevel=3))
 
 
 def _folded(topic: str) -> str:

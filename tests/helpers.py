@@ -1,0 +1,32 @@
+"""Small things that many tests need."""
+
+import subprocess
+import sys
+
+
+def texts(found):
+    return [item.text for item in found]
+
+
+def edit(path, old, new):
+    content = path.read_text(encoding="utf-8")
+    assert old in content
+    path.write_text(content.replace(old, new), encoding="utf-8")
+
+
+def append(path, text):
+    with path.open("a", encoding="utf-8") as file:
+        file.write(text)
+
+
+def python(code, *arguments, **options):
+    """Start another process."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options)
+
+
+def run_python(code, *arguments, **options):
+    with python(code, *arguments, **options) as process:
+        output = process.communicate()[0]
+    assert process.returncode == 0
+    return output

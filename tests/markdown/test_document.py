@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from byheart.markdown.document import Document, Item, Revision, extended
+
+PIECES = ["\n", "\n\n", " ", "  ", "\t", "- ", "* ", "1. ", "# ", "## ", "#", "\\", "```", "~~~", "<!--", "-->", "---",
+          "===", "|", ">", ":", "word", "é", "\u2028", "\x0c", "<!-- byheart revision 1.ab -->"]  # fmt: skip
+TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).map(str.strip).filter(bool)
+ITEMS = st.builds(Item, TEXTS, st.none() | TEXTS.map(lambda text: " ".join(text.split())))
+REVISION = Revision(7, "abc")
+
+
+def notes(content):
+    return [(block.topic, block.text) for block in Document(content.encode()).notes]
+
+
+def read_back(data):
+    document = Document(bytes(data))
+    assert document.revisions == [REVISION]
+    return sorted((block.topic or "", block.text.split()) for block in document.notes)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(st.lists(ITEMS, max_size=4), st.lists(ITEMS, max_size=3))
+def test_no_text_can_forge_a_heading_a_bullet_or_a_comment(first, later):
+    data, ends = Document(b"").rewritten({}, first).encoded(REVISION)
+    assert read_back(data) == sorted((item.topic or "", item.text.split()) for item in first)
+    assert data.count(b"<!--") == 1
+    if ends and (result := extended(data, ends, later, REVISION)):
+        whole, whole_ends = Document(data).rewritten({}, later).encoded(REVISION)
+        assert (b"".join(result[0]), result[1]) == (whole, whole_ends)
+
+
+@pytest.mark.parametrize("marker", ["- ", "* ", "+ ", "1. ", "12) ", "• ", "-\t", "  - ", ""])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_every_kind_of_list_reads_alike(marker, newline):
+    content = "\ufeff" + newline.join(["## Food ", f"{marker}likes tea  ", f"{marker}Keeps kosher."])
+    assert notes(content) == [("Food", "likes tea"), ("Food", "Keeps kosher.")]
+
+
+def test_a_wrapped_sentence_is_one_note():
+    wrapped = "Releases are cut from the main branch every second week, by the\nOperations team."
+    assert notes(f"{wrapped}\nA second fact.") == [(None, wrapped), (None, "A second fact.")]
+
+
+def test_code_and_nested_lists_stay_with_their_note():
+    content = "- Build:\n  - fast\n\n  ```\n  make\n  ```\n- Test\n```\npytest\n```\n"
+    assert notes(content) == [(None, "Build:\n- fast\n\n```\nmake\n```"), (None, "Test\n```\npytest\n```")]
+
+
+def test_only_a_lone_top_heading_is_a_title():
+    assert notes("# Notes\n- a\n## Work\n- b") == [(None, "a"), ("Work", "b")]
+    assert notes("# Home\n- a\n\nWork\n====\n- b") == [("Home", "a"), ("Work", "b")]
