@@ -100,3 +100,16 @@ def test_questions_find_the_notes(memory):
     )
     assert "make check" in memory.recall("how do I run the tests?")[0].text
     assert "React" in memory.recall("which frontend framework?")[0].text
+
+
+def test_a_table_needs_no_outer_bars():
+    assert texts("Name | Role\n--- | ---\nAna | Lead\nBo | Ops\nDone.") == [
+        "Name: Ana; Role: Lead",
+        "Name: Bo; Role: Ops",
+        "Done.",
+    ]
+
+
+def test_trailing_spaces_and_colour_codes_change_nothing():
+    clean = f"## Billing\n{WRAPPED}\n\n**Run**\n- make"
+    assert notes("\n".join(f"\x1b[32m{line}\x1b[0m  " for line in clean.split("\n"))) == notes(clean)

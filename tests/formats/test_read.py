@@ -146,3 +146,9 @@ def test_a_repositorys_rules_stay_out_of_the_user_scope(read, tmp_path):
 def test_a_file_of_findings_stays_unverified(read, memory):
     memory.adopt(read("- The vendor says so.", "user.findings.md").items)
     assert [note.origin for note in memory.notes()] == ["external"]
+
+
+def test_json_copied_with_its_code_fence_is_json(read):
+    assert facts(read('```json\n{"tea": ["Green."]}\n```\n')) == [("tea", "Green.")]
+    with pytest.raises(InvalidInputError, match="broken JSON at line 2"):
+        read('```json\n{"tea": ["Green."}\n```\n')

@@ -20,6 +20,7 @@ _HEADER = re.compile(r'\{[^\n]*"type"\s*:\s*"byheart-export"')
 _TURNS = 500  # held at once; a longer session is read in parts
 
 _NONE = type(None)
+_DERIVED = object  # there for other readers: an import works it out again, so anything will do
 _SHAPES: dict[str, dict[str, type | tuple[type, ...]]] = {
     "project": {"name": str, "keys": list},
     "note": {
@@ -28,11 +29,12 @@ _SHAPES: dict[str, dict[str, type | tuple[type, ...]]] = {
         "ended": (str, _NONE), "replaced_by": (str, _NONE), "key": (str, _NONE),
     },
     "session": {
-        "id": str, "project": (str, _NONE), "title": str, "started": str, "updated": str, "turns": int, "outside": bool,
+        "id": str, "project": (str, _NONE), "title": str, "started": str, "updated": str, "turns": _DERIVED,
+        "outside": bool,
     },
     "turn": {
-        "id": str, "session": str, "position": int, "role": str, "name": (str, _NONE), "origin": str, "at": str,
-        "message": dict,
+        "id": str, "session": str, "position": _DERIVED, "role": _DERIVED, "name": (str, _NONE), "origin": str,
+        "at": str, "message": dict,
     },
 }  # fmt: skip
 _TIMES = ("at", "expires", "ended", "started", "updated")
@@ -64,7 +66,11 @@ def read(source: Source) -> "_Export | None":
     if not _HEADER.match(source.head):
         return None
     for _, value in source.json_lines():
-        if _kind(value) == "byheart-export" and value.get("version") not in range(1, VERSION + 1):
+        if _kind(value) != "byheart-export":
+            continue
+        if not isinstance(value.get("version"), int | float):
+            raise InvalidInputError(f"{source.path} has no version number in its header. Export it again.")
+        if value["version"] > VERSION:
             raise InvalidInputError(
                 f"{source.path} is in a newer export format than this byheart reads ({VERSION}). Upgrade byheart."
             )

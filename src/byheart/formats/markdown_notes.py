@@ -16,6 +16,7 @@ from byheart.transfer import Fact, Item, Skipped
 
 _OTHER_MARKUP = re.compile(r"<\?xml|<!doctype|<html|%PDF-", re.IGNORECASE)
 _RULES_FILE = re.compile(r"(?:agents?|claude|gemini|copilot-instructions)\b|\.\w+rules$", re.IGNORECASE)
+_INVISIBLE = re.compile(r"\ufeff|\x1b\[[\d;]*m")  # left by joining files, or by saving a terminal's output
 _FIELD = re.compile(r"^([\w-]+):(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _IMAGE = re.compile(r"\[!\[[^\[\]]*\]\([^()]*\)\]\([^()]*\)|!\[[^\[\]]*\]\([^()]*\)")
@@ -52,7 +53,7 @@ def _belongs_to_a_project(path: Path) -> bool:
 
 
 def notes(text: str) -> list[Fact | Skipped]:
-    lines = text.replace("\ufeff", "").split("\n")
+    lines = [line.rstrip() for line in _INVISIBLE.sub("", text).split("\n")]
     blocks = parse(lines)
     front = _front_matter(blocks, lines)
     name, description = front.get("title") or front.get("name") or "", front.get("description")
@@ -120,7 +121,7 @@ def _left_out(blocks: list[Block], lines: list[str], front: dict[str, str]) -> I
     for block in blocks:
         line = lines[block.start].lstrip()
         if block.kind == "layout" and line.startswith("<!--") and "byheart revision" not in line:
-            yield block.start, Skipped(f"line {block.start + 1}", "It is a comment.")
+            yield block.start, Skipped(f"line {block.start + 1}", "It is a comment, or shares a line with one.")
         elif block.kind == "note" and _is_navigation(block.text):
             yield block.start, Skipped(f"line {block.start + 1}", "It is only navigation, an image or markup.")
 

@@ -41,7 +41,7 @@ def _rejoined(blocks: list[Block]) -> list[Block]:
     """Blocks that go on with the one before them become part of it."""
     runs: list[list[Block]] = []
     for block in blocks:
-        if runs and _continues(runs[-1][-1], block):
+        if runs and (_continues(runs[-1][-1], block) or _is_bare_row(runs[-1], block)):
             runs[-1].append(block)
         else:
             runs.append([block])
@@ -69,6 +69,13 @@ def _continues(before: Block, block: Block) -> bool:
     if before.marker:  # a bullet that was wrapped without an indent
         return block.text[0].islower() and last[-1] not in ".!?"
     return _is_wrapped(before) or _is_wrapped(block)  # here a sentence only happened to end with its line
+
+
+def _is_bare_row(run: list[Block], block: Block) -> bool:
+    """A table may leave out its outer bars, and then comes as separate lines."""
+    rule = run[1] if len(run) > 1 else block
+    touching = run[-1].end == block.start and not block.marker
+    return touching and "|" in block.text and "|" in run[0].text and bool(_TABLE_RULE.fullmatch(rule.text))
 
 
 def _is_wrapped(block: Block) -> bool:

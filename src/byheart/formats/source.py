@@ -16,6 +16,7 @@ MAX_BYTES = 2 * 1024**3
 _HEAD = 4096
 _BINARY = re.compile(r"[\0-\x06]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_FENCED = re.compile(r"(\s*)```(?:json)?(\n.*)```\s*", re.DOTALL)  # as it is copied from a chat
 # How JSON begins, even with a comment above it or its first brace lost. Markdown may begin with [a link] or [ ].
 _JSON = re.compile(
     r"""(?:(?://[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)\s*)*
@@ -69,7 +70,8 @@ class Source:
     def is_json(self) -> bool:
         """Whether it is meant as JSON, broken or not. Only for text with no sign of either does the name decide."""
         named = self.path.suffix.lower() in (".json", ".jsonl") and not self.head.startswith(("#", "- ", "* ", "<!--"))
-        return named or bool(_JSON.match(self.head))
+        fenced = self.head.startswith("```json") and self.text.count("```") == 2 and _FENCED.fullmatch(self.text)
+        return named or bool(fenced or _JSON.match(self.head))
 
     @cached_property
     def json(self) -> Any:
@@ -81,7 +83,8 @@ class Source:
             for _ in self.json_lines():
                 pass
             return None
-        return self._parsed(self.text, 1)
+        fenced = _FENCED.fullmatch(self.text)
+        return self._parsed(fenced[1] + fenced[2] if fenced else self.text, 1)
 
     def json_lines(self) -> Iterator[tuple[int, Any]]:
         """Each line's number and value, a line at a time."""
