@@ -5,12 +5,21 @@ import os
 import re
 from pathlib import Path
 
+from byheart.errors import InvalidInputError
+
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(findings)?")
 
 
 def default_home() -> str:
     return os.environ.get("BYHEART_HOME") or "~/.byheart"
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(path).expanduser().absolute()
+    except RuntimeError:
+        raise InvalidInputError(f"{path} starts with the home folder of an unknown user. Give the full path.") from None
 
 
 def file_name(name: str) -> str:

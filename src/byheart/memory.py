@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 from types import EllipsisType
@@ -13,12 +14,13 @@ from byheart.drafts import Draft
 from byheart.entries import Filter, Kind
 from byheart.errors import ByheartWarning, InvalidInputError, SecretError
 from byheart.finder import Finder, Progress, by_words
-from byheart.home import default_home, file_name
+from byheart.home import default_home, expanded, file_name
 from byheart.live import Live
 from byheart.messages import read_all
 from byheart.records import Change, Health, Hit, Note, Origin, Saved, Scope, Session, Status, Turn
 from byheart.search.embedders import DEFAULT_MODEL, Embedder
 from byheart.store import changes, entries, projects, rows, schema, sessions, sheets
+from byheart.store.database import Database
 from byheart.store.ledger import Head, Store
 from byheart.store.sqlite import SQLite
 from byheart.times import When
@@ -46,9 +48,9 @@ class Memory:
         self.user = drafts.name_of(user, "A user's name")
         if home == "" or "://" in str(home):
             raise InvalidInputError("The home must be a folder. Give its path, or None for the default.")
-        self.home = Path(home or default_home()).expanduser().absolute()
+        self.home = expanded(home or default_home())
         self._folder = self.home / file_name(user)
-        self._store = Store(SQLite(self._folder / "memory.db"))
+        self._store = Store(self._connect())
         self._warn = _warn_once()
         self._finder = Finder(self._store, embedder)
         self._live = Live(self._store, self._folder, self._warn)
@@ -58,9 +60,12 @@ class Memory:
             self.close()
             raise
 
+    def _connect(self) -> Database:
+        return SQLite(self._folder / "memory.db")
+
     def _open_project(self, project: str | os.PathLike[str]) -> str | None:
         if isinstance(project, os.PathLike):
-            found = repository.containing(Path(project))
+            found = repository.containing(expanded(project))
             name = projects.recognise(self._store, found) if found else None
         else:
             name = projects.named(self._store, drafts.name_of(project, "A project's name"))
@@ -310,13 +315,13 @@ class Memory:
     def dump(self) -> Iterator[transfer.Record]:
         """Every project, note and session of the user, from one snapshot."""
         self._sync_every_project(self._warn)
-        with self._store.read() as ledger:
+        with closing(self._connect()) as own, Store(own).read() as ledger:  # this Memory stays usable meanwhile
             yield from transfer.everything(ledger)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the database to a new file. This is safe while others write."""
         self._sync_every_project(self._warn)
-        self._store.database.backup(Path(path).expanduser())
+        self._store.database.backup(expanded(path))
 
     def reembed(self, embedder: Embedder | None = None, *, progress: Progress | None = None) -> None:
         """Embed every text that lacks a vector. Given another model, switch the store to it."""

@@ -64,7 +64,7 @@ class Repository:
 
 
 def containing(folder: Path) -> Repository | None:
-    folder = folder.expanduser().resolve()
+    folder = folder.resolve()
     if not folder.is_dir():
         raise InvalidInputError(f"{folder} is not a folder. Give a project's folder, or its name as a string.")
     for top in (folder, *folder.parents):

@@ -1,7 +1,7 @@
 """Correct notes in an editor."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
@@ -9,8 +9,8 @@ import click
 from byheart.cli import output, views
 from byheart.cli.base import Run, TextCommand, command, scope_option, text_of
 from byheart.cli.output import Styled
-from byheart.errors import InvalidInputError
-from byheart.records import Scope
+from byheart.errors import InvalidInputError, SecretError
+from byheart.records import Saved, Scope
 
 
 @command(cls=TextCommand)
@@ -38,16 +38,27 @@ def edit(run: Run, id: str | None, text: tuple[str, ...], scope: Scope | None) -
 
 def _edit_note(run: Run, id: str, words: tuple[str, ...], scope: Scope | None) -> None:
     old = run.memory.get(id)
-    if words:
-        text = text_of(words)
-    else:
-        with _editor_errors():
-            text = click.edit(old.text, extension=".md", require_save=False) or ""
-    saved = run.memory.remember(text, replaces=id, scope=scope, expires=old.expires, origin=run.origin)
+
+    def save(text: str) -> Saved:
+        return run.memory.remember(text, replaces=id, scope=scope, expires=old.expires, origin=run.origin)
+
+    saved = save(text_of(words)) if words else in_editor(run, old.text, save)
     if run.json:
         output.as_json(saved)
     else:
         views.saved(saved, [id])
+
+
+def in_editor(run: Run, text: str, save: Callable[[str], Saved]) -> Saved:
+    """Save what a person makes of a text. If that is refused, they get it back to correct."""
+    while True:
+        with _editor_errors():
+            text = click.edit(text, extension=".md", require_save=False) or ""
+        try:
+            return save(text)
+        except (InvalidInputError, SecretError) as error:
+            if not (text.strip() and run.at_terminal and click.confirm(f"{error} Edit it again?", True, err=True)):
+                raise
 
 
 @contextmanager

@@ -2,10 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Generator, Iterable
-from contextlib import closing
+from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
 
 import click
 
@@ -38,13 +36,11 @@ def export(run: Run, format: str | None, path: Path | None) -> None:
     if run.json and format == "markdown" and not path:
         raise click.UsageError("Markdown is not JSON. Drop --json, or write to a file with -o.")
     pieces = (formats.export_markdown if format == "markdown" else formats.export_jsonl)(run.memory)
-    # After a failed write, the snapshot that it reads from must end before the memory closes.
-    with closing(cast("Generator[str]", pieces)):
-        if path is None:
-            output.document(pieces)
-        else:
-            _write_new(path, pieces)
-            _show(run, "Exported", path)
+    if path is None:
+        output.document(pieces)
+    else:
+        _write_new(path, pieces)
+        _show(run, "Exported", path)
 
 
 @command()
