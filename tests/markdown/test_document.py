@@ -44,6 +44,10 @@ def test_a_wrapped_sentence_is_one_note():
     assert notes(f"{wrapped}\nA second fact.") == [(None, wrapped), (None, "A second fact.")]
 
 
+def test_words_after_a_comment_are_not_lost():
+    assert notes("<!-- a remark -->\n<!-- why --> Likes tea.") == [(None, "<!-- why --> Likes tea.")]
+
+
 def test_code_and_nested_lists_stay_with_their_note():
     content = "- Build:\n  - fast\n\n  ```\n  make\n  ```\n- Test\n```\npytest\n```\n"
     assert notes(content) == [(None, "Build:\n- fast\n\n```\nmake\n```"), (None, "Test\n```\npytest\n```")]

@@ -72,7 +72,10 @@ class _Reader:
         if _RULE.fullmatch(line):
             return Block("layout", at, at + 1, topic=self.topic)
         if line.lstrip().startswith("<!--"):
-            return Block("layout", at, self.comment_end(at), topic=self.topic)
+            end = self.comment_end(at)
+            if "-->" not in self.lines[end - 1] or self.lines[end - 1].rstrip().endswith("-->"):
+                return Block("layout", at, end, topic=self.topic)
+            return self.note(at, end)  # words follow the comment, and must not be lost
         if bullet := _BULLET.match(line):
             return self.note(at, at + 1, bullet[0])
         if end := self.fence_end(at):
@@ -81,7 +84,7 @@ class _Reader:
         if underline and not _SENTENCE_END.search(line.rstrip()[-8:]):
             return self.heading(at, at + 2, line, "#" if "=" in underline[1] else "##")
         end = at + 1
-        while end < len(self.lines) and _runs_on(self.lines[end - 1], self.lines[end]):
+        while end < len(self.lines) and _runs_on(self.lines[end - 1], self.lines[end], wrapped=end > at + 1):
             end += 1
         return self.note(at, end)
 
@@ -133,13 +136,13 @@ def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 
 
-def _runs_on(line: str, following: str) -> bool:
-    """Whether `following` goes on with a table, a quotation or a sentence that was wrapped."""
+def _runs_on(line: str, following: str, *, wrapped: bool) -> bool:
+    """Whether `following` goes on with a table, a quotation, a sentence, or a paragraph known to be `wrapped`."""
     line, start = line.strip(), following.lstrip()
     if line[0] in "|>" or start[:1] in ("", "|", ">"):
         return line[0] == start[:1]
     if any(pattern.match(following) for pattern in (_BULLET, FENCE)) or start.startswith(("#", "<!--", "---")):
         return False
-    if len(line) < _WRAPPED or _SENTENCE_END.search(line[-8:]):
+    if len(line) < _WRAPPED or (_SENTENCE_END.search(line[-8:]) and not wrapped):
         return False
-    return not start[0].isupper() or bool(_MID_SENTENCE.search(line[-8:]))
+    return wrapped or not start[0].isupper() or bool(_MID_SENTENCE.search(line[-8:]))
