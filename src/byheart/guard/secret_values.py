@@ -1,0 +1,108 @@
+"""Tells a real secret from what stands in the same place: a placeholder, a variable, a path or a word."""
+
+import re
+from binascii import a2b_base64
+from itertools import pairwise
+
+_LONGEST = 400  # the start of a value is enough to judge it by
+_STAND_INS = (
+    "xxxx", "...", "…", "***", "•••", "example", "placeholder", "redacted", "changeme", "change_me", "change-me",
+    "your_", "your-", "yourpass", "yourapi", "yourtoken", "yoursecret", "_here", "-here", "replace", "dummy", "${", "{{",
+)  # fmt: skip
+_REFERENCE = r"""(?x)
+    \$[A-Z_][A-Z0-9_]* | \$[a-z_][a-zA-Z_:]* | \$\d | \$\(.* | %\(?\w+\)?[%s] | %s | [<{\[(].*[>}\])] | [<{\[(][A-Za-z_-]*
+  | [A-Z][A-Z0-9]*(?:_[A-Z0-9]*[A-Z]\d?)+                          # the name of a variable
+  | [a-z][a-z0-9+]*://.* | arn:.* | (?:~|\.\.?)/.* | [A-Z]:[\\/].* | /?[a-z_.][a-z0-9_.-]*(?:/[a-z0-9_.-]+)+/?
+  | [A-Za-z_$][\w.:>$-]*[(\[](?:[\w.,\ ]*[)\]].*|[a-z_.]*)         # a call or an index
+  | [A-Za-z_$][A-Za-z_]*(?:(?:\??\.|->|::)[A-Za-z_]+)+!?           # an attribute, or a file's name
+  | [\w.+-]+@[\w-]+(?:\.[a-z]{2,})+
+"""
+_TERMS = r"""(?xi)
+    (?:argon|pbkdf|sha|md|aes|rsa|base|utf|oauth|fido|wpa|ed|[hre]s|scram-sha|pbkdf2-sha|x|v|ipv|tls|ntlmv|log4j|ec)
+    -?\d[\d.]*(?:id|i|d)?(?:-[a-z]+)?
+  | 1password | [2m]fa | auth0 | k8s | s3 | n/a | \d+(?:\+|st|nd|rd|th|[smhdx]|ms|px) | \d+[-–]\d{1,2}
+  | \d+\+?-?(?:bit|byte|char|character|digit|day|hour|minute|word|letter|factor)s?(?:-[a-z]+)?
+  | \d{4}-\d\d-\d\d.* | \d{1,2}[:/.]\d{1,2}(?:[:/.]\d{1,4})?
+"""
+_TYPES = frozenset(
+    "none null nil true false yes no on off undefined str string text int bytes bool boolean any optional required "
+    "password passwd pass pwd passphrase secret token mypassword value varchar secretstr empty env".split()
+)
+
+
+def is_filled_in(value: str) -> bool:
+    """Not a placeholder such as `your-key-here` or `sk-xxxx`."""
+    lowered = value[:_LONGEST].lower()
+    if len(value) > 60 and _changes(value[:_LONGEST]) > 20:  # long random text spells short words by chance
+        return "example" not in lowered
+    return not any(stand_in in lowered for stand_in in _STAND_INS)
+
+
+def is_generated(value: str) -> bool:
+    """What follows a vendor's prefix is neither a placeholder nor a name made of words."""
+    return is_filled_in(value) and len(set(value[-_LONGEST:])) > 7 and _changes(value[:_LONGEST]) > 3
+
+
+def is_set(value: str) -> bool:
+    """A value in a place that only a password takes: anything but a stand-in for one."""
+    return (
+        len(value) >= 4
+        and is_filled_in(value)
+        and value.lower() not in _TYPES
+        and any(map(str.isalnum, value))
+        and not re.fullmatch(_REFERENCE, value[:_LONGEST])
+    )
+
+
+def is_password(value: str) -> bool:
+    """A value that cannot be taken for a word of the sentence, since it mixes letters with digits or signs."""
+    if not is_set(value) or re.fullmatch(_TERMS, value[:_LONGEST]):
+        return False
+    has_sign = any(sign in value.rstrip("!?") for sign in "!@#$%^&*+=~?")
+    return has_sign or any(map(str.isdigit, value)) or (len(value) >= 8 and _is_jumbled(value))
+
+
+def is_token(value: str) -> bool:
+    """Long enough, and random enough, to be a key that a machine made."""
+    return len(value) >= 12 and value.isascii() and " " not in value and _is_jumbled(value) and is_set(value)
+
+
+def is_url_password(value: str) -> bool:
+    return is_set(value) and not re.match(r"\d{1,5}[?#,]", value)  # a port, with an address further on
+
+
+def is_basic_login(value: str) -> bool:
+    """Base64 of `user:password`."""
+    if len(value) % 4 or value.endswith("==="):
+        return False
+    user, colon, password = a2b_base64(value).decode("latin-1").partition(":")
+    return bool(colon) and (user + password).isascii() and (user + password).isprintable() and is_set(password or user)
+
+
+def has_key_body(block: str) -> bool:
+    return _changes(block[40:_LONGEST]) > 6
+
+
+def is_card(value: str) -> bool:
+    """A card network's prefix and length, and Luhn's check digit."""
+    digits = "".join(filter(str.isdigit, value))
+    issued = r"4\d{15}|(?:5[1-5]|2[2-7]|35|6[0245])\d{14}|3[47]\d{13}|3[068]\d{12}"
+    total = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+    return total % 10 == 0 and len(set(digits)) > 1 and bool(re.fullmatch(issued, digits))
+
+
+def _changes(value: str) -> int:
+    """How often letters and digits, or small letters and capitals, give way to one another."""
+    return sum(
+        a.isalnum() and b.isalnum() and (a.isdigit() != b.isdigit() or (a.islower() and b.isupper()))
+        for a, b in pairwise(value)
+    )
+
+
+def _is_jumbled(value: str) -> bool:
+    """Random text changes between kinds of character often, and little of it falls into runs that could be words."""
+    value = value[:_LONGEST]
+    words = re.findall(r"[A-Z]?[a-z]{3,}", value)
+    wordy = sum(len(word) for word in words if re.search("[g-z]", word) and re.search("[aeiouyAEIOU]", word))
+    changes = _changes(value)
+    return changes >= 3 and (wordy < 0.6 * len(value) or changes > 0.3 * len(value))
