@@ -92,7 +92,7 @@ RULES = (
     Rule("a Pulumi token", "pul-", rf"{_HEX}{{40,}}"),
     Rule("a Tailscale key", "tskey-", rf"[a-z]{{3,8}}-{_B62}{{6,20}}-{_B62}{{20,}}"),
     Rule("a Grafana token", "glsa_|glc_", "[A-Za-z0-9+/_]{32,}=*"),
-    Rule("a Sentry token", "sntrys_|sntryu_", "[A-Za-z0-9+/=_]{50,}"),
+    Rule("a Sentry token", "sntrys_|sntryu_|sntrya_|sntryi_", "[A-Za-z0-9+/=_]{50,}"),
     Rule("a New Relic key", "NRAK-", "[A-Z0-9]{27,}"),
     Rule("a Postman API key", "PMAK-", "[a-f0-9-]{50,}"),
     Rule("an Atlassian token", "ATATT3|ATCTT3", "[A-Za-z0-9_=-]{60,}"),
@@ -115,21 +115,19 @@ RULES = (
     Rule("a password", "redis-cli ", rf"[^\n|;&]{{0,120}}?(?<= )-a {_WORD}", values.is_set),
     Rule("a password", "docker login |podman login |az login ", rf"[^\n|;&]{{0,120}}?(?<= )-p {_WORD}", values.is_set),
     Rule("a password", "identified by ", r"""['"]([^\n\0'"]{1,200})['"]""", values.is_set, True),
+    Rule("a Telegram bot token", ":AA", rf"(?<=[0-9]{{8}}:AA){_URL64}{{32,}}"),
 )
 
-# These begin with digits, so they have no cue. They are tried on any text that has enough digits.
-NUMBER_RULES = (
-    Rule(
-        "a card number",
-        "",
-        r"[2-6](?<![\w./+#-].)[0-9]{3}(?:[0-9]{9,15}|([ \xa0-])(?:[0-9]{6}\1[0-9]{4,5}|[0-9]{4}\1[0-9]{4}\1[0-9]{4}))"
-        r"(?![\w/]|[.-][0-9])",
-        values.is_card,
-    ),
-    Rule("a Telegram bot token", "", rf"[0-9](?<![0-9].)[0-9]{{7,10}}:AA{_URL64}{{32,}}"),
+_CARD_KIND = "a card number"  # the one form with no cue
+_CARD = (
+    r"[2-6](?<![\w./+#-].)[0-9]{3}(?:[0-9]{10,12}|([ \xa0-])(?:[0-9]{6}\1[0-9]{4,5}|[0-9]{4}\1[0-9]{4}\1[0-9]{4}))"
+    r"(?![\w/]|[.-][0-9])"
+)
+_CARD_WORDS = (
+    r"card|visa|amex|credit|debit|discover|pay|charge|bill|\b(?:cc|pan)|karte|carte|tarjeta|cartão|карт|卡|カード"
 )
 
-KINDS = frozenset(rule.kind for rule in RULES + NUMBER_RULES)
+KINDS = frozenset({_CARD_KIND, *(rule.kind for rule in RULES)})
 _CUES = [(cue, rule) for rule in RULES for cue in rule.cues.split("|")]
 
 
@@ -139,10 +137,15 @@ def scan(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
         searched = lowered if rule.any_case else text
         if cue in searched:
             yield from _after_cue(rule, cue, text, searched)
-    if sum(map(text.count, "0123456789")) >= 8:
-        for rule in NUMBER_RULES:
-            matches = re.finditer(rule.pattern, text, re.ASCII)
-            yield from ((rule.kind, *match.span()) for match in matches if rule.accepts(match[0]))
+    if sum(map(text.count, "0123456789")) >= 14:
+        yield from ((_CARD_KIND, *match.span()) for match in re.finditer(_CARD, text, re.ASCII) if _is_card(match))
+
+
+def _is_card(match: re.Match[str]) -> bool:
+    """One in ten long ids has a valid check digit, so digits that are not grouped need a word about cards."""
+    before = match.string[max(match.start() - 60, 0) : match.start()].lower()
+    is_id = re.search(r"(?:id|order|tracking|invoice|serial|imei|seed|ts|time|stamp)\W{0,4}(?:is |number )*\Z", before)
+    return values.is_card(match[0]) and not is_id and bool(match[1] or not before or re.search(_CARD_WORDS, before))
 
 
 def _after_cue(rule: Rule, cue: str, text: str, searched: str) -> Iterator[tuple[str, int, int]]:

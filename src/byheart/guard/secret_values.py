@@ -2,6 +2,7 @@
 
 import re
 from binascii import a2b_base64
+from functools import cache
 from itertools import pairwise
 
 _LONGEST = 400  # the start of a value is enough to judge it by
@@ -13,7 +14,7 @@ _REFERENCE = r"""(?x)
     \$[A-Z_][A-Z0-9_]* | \$[a-z_][a-zA-Z_:]* | \$\d | \$\(.* | %\(?\w+\)?[%s] | %s | [<{\[(].*[>}\])] | [<{\[(][A-Za-z_-]*
   | [A-Z][A-Z0-9]*(?:_[A-Z0-9]*[A-Z]\d?)+                          # the name of a variable
   | [a-z][a-z0-9+]*://.* | arn:.* | (?:~|\.\.?)/.* | [A-Z]:[\\/].* | /?[a-z_.][a-z0-9_.-]*(?:/[a-z0-9_.-]+)+/?
-  | [A-Za-z_$][\w.:>$-]*[(\[](?:[\w.,\ ]*[)\]].*|[a-z_.]*)         # a call or an index
+  | [A-Za-z_$][\w.:>$-]*[(\[](?:[\w.,\ ]*[)\]].*|[a-z_.]*|[a-z]?'.*)  # a call or an index
   | [A-Za-z_$][A-Za-z_]*(?:(?:\??\.|->|::)[A-Za-z_]+)+!?           # an attribute, or a file's name
   | [\w.+-]+@[\w-]+(?:\.[a-z]{2,})+
 """
@@ -28,6 +29,26 @@ _TYPES = frozenset(
     "none null nil true false yes no on off undefined str string text int bytes bool boolean any optional required "
     "password passwd pass pwd passphrase secret token mypassword value varchar secretstr empty env".split()
 )
+
+# What is said about a password, as opposed to what one is. Endings such as -ed and -able cover most other such words.
+_ORDINARY = """
+    a an the and or but not no of to in on at by for from with as is are was be it its this that these those my our your
+    his her their i we you he she they me us them all any some one two here there where what which when if so too very
+    must should can will may has have had do does don't use see ask enter type get put keep never always only now again
+    also still just same different other another new old long short weak strong good bad fine ok okay great easy hard
+    simple complex wrong right incorrect invalid valid safe unsafe secure insecure private public blank unknown known
+    unset set reset lost gone kept sent shown given taken stolen broken forgotten hidden written chosen built read held
+    random unique default plain plaintext cleartext common important mandatory necessary temporary permanent enough
+    ready stale due dead up down out over below above inside outside elsewhere somewhere nowhere everywhere mine yours
+    ours something nothing anything everything please field input prompt policy manager hash form page screen length
+    minimum maximum min max least characters digits letters numbers symbols case lowercase uppercase user username name
+    login email phone birthday bcrypt scrypt argon vault keychain keyring bitwarden lastpass keepass keepassxc dashlane
+    tbd todo test local remote later soon today tomorrow yesterday first last next best better worse worst fresh lame
+    terrible awful stupid critical essential crucial confidential personal identical similar obvious current obsolete
+    numeric alphanumeric static dynamic correct auto manual data key code text number integer object bearer basic
+    falsch richtig sicher geheim abgelaufen leer incorrecta correcta segura obligatoria faux obligatoire requis errada
+"""
+_ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "ive", "tion", "ment", "ful")
 
 
 def is_filled_in(value: str) -> bool:
@@ -60,6 +81,32 @@ def is_password(value: str) -> bool:
         return False
     has_sign = any(sign in value.rstrip("!?") for sign in "!@#$%^&*+=~?")
     return has_sign or any(map(str.isdigit, value)) or (len(value) >= 8 and _is_jumbled(value))
+
+
+def is_ordinary(value: str) -> bool:
+    """Words that describe a password ("expired", "case-sensitive") or name one ("db_password")."""
+    words = re.split(r"[-_/ ]", value[:_LONGEST].lower().rstrip("!?."))
+    ordinary = sum(map(_is_common, words))
+    return 2 * ordinary >= len(words) or words[-1] in _TYPES or words[-1].endswith("password") or not value.isascii()
+
+
+def is_passphrase(value: str) -> bool:
+    """Several words that do not read as a sentence."""
+    words = value.lower().split()
+    if not 3 <= len(words) <= 24 or not value.isascii() or not all(map(str.isalnum, words)):
+        return False
+    if len(words) >= 12:
+        return 3 * sum(map(_is_common, words)) <= len(words) and _TYPES.isdisjoint(words[:1])
+    return not any(_is_common(word) for word in words if word != "correct")
+
+
+def _is_common(word: str) -> bool:
+    return word in _common_words() or (len(word) > 5 and word.endswith(_ENDINGS))
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    return _TYPES.union(_ORDINARY.split())
 
 
 def is_token(value: str) -> bool:
