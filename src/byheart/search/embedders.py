@@ -128,7 +128,9 @@ class EndpointEmbedder:
         remedy = "Check that the server is running and has this model, and any key in BYHEART_EMBEDDING_KEY."
         with failures_of(self.name, remedy):
             batches = (texts[start : start + _ENDPOINT_BATCH] for start in range(0, len(texts), _ENDPOINT_BATCH))
-            return np.concatenate([np.array(self._post(batch), np.float32) for batch in batches] or [np.empty((0, 0))])
+            return np.concatenate(
+                [np.array(self._post(batch), np.float32) for batch in batches] or [np.empty((0, 0), "f4")]
+            )
 
     def _post(self, texts: Sequence[str]) -> list[list[float]]:
         from urllib.request import Request, urlopen

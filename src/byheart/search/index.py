@@ -5,16 +5,15 @@ import threading
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
-import numpy as np
-
 from byheart.entries import Entry, Filter, Match
-from byheart.search.arrays import Array, top
-from byheart.search.postings import FULL
-from byheart.search.query import Query, telling_terms
+from byheart.search.evidence import Candidates
+from byheart.search.notes import note_candidates, similar_notes
+from byheart.search.query import Query
+from byheart.search.ranker import bearing_on, matching, rank
 from byheart.search.shelf import Shelf
-from byheart.search.vectors import decode_vectors, unit
+from byheart.search.turns import turn_candidates
 
-_LAYOUT = f"1 {sys.byteorder}".encode()  # raise the number when the arrays, the cues or BM25's constants change
+_LAYOUT = f"2 {sys.byteorder}".encode()  # raise the number when the arrays, the cues or BM25's constants change
 _BATCH = 4096  # entries added at a time, which bounds the memory that adding takes
 
 
@@ -46,17 +45,33 @@ class Index:
 
     def search(self, query: Query, filter: Filter, limit: int) -> list[Match]:
         """The best entries, without those that match neither by words nor by meaning."""
-        return self._rank(query.terms, query.embed(), filter, 0.1)[:limit]
+        query.embed()
+        with self._lock:
+            return rank([(found, matching(found)) for found in self.candidates(query, filter, limit)], limit)
 
     def bearing(self, query: Query, filter: Filter, limit: int) -> list[Match]:
         """Only the notes that bear on a message."""
-        return self._rank(query.terms, query.embed(), filter, 0.2)[:limit]
+        if query.is_small_talk or not len(self._notes):
+            return []
+        query.embed()
+        with self._lock:
+            found = note_candidates(self._notes, query, self._notes.visible(filter), limit)
+            return rank([(found, bearing_on(query, found))], limit)
 
     def similar(self, terms: bytes, vectors: bytes | None, filter: Filter, limit: int) -> list[Match]:
         """The notes close to a new one, which it may be meant to replace."""
-        vector = unit(decode_vectors([vectors])[0].mean(axis=0, dtype=np.float32)) if vectors else None
-        telling = telling_terms(np.frombuffer(terms, "<u4").tolist())
-        return self._rank(telling, vector, filter._replace(kind="note"), 0.4)[:limit]
+        with self._lock:
+            return similar_notes(self._notes, terms, vectors, self._notes.visible(filter), limit)
+
+    def candidates(self, query: Query, filter: Filter, limit: int) -> list[Candidates]:
+        """What a search ranks, for each kind. It takes no lock, and is public for fitting the weights."""
+        found = []
+        if len(self._notes) and filter.kind != "turn":
+            found.append(note_candidates(self._notes, query, self._notes.visible(filter), limit))
+        if len(self._turns) and filter.kind != "note":
+            now = filter.now if filter.as_of is None else filter.as_of
+            found.append(turn_candidates(self._turns, query, self._turns.visible(filter), now, limit))
+        return [candidates for candidates in found if len(candidates.rows)]
 
     def pack(self) -> dict[str, bytes]:
         """A copy that `unpack` loads far faster than the entries can be added."""
@@ -72,23 +87,3 @@ class Index:
         for shelf in index._shelves:
             shelf.load(parts)
         return index
-
-    def _rank(self, terms: Array, vector: Array | None, filter: Filter, floor: float) -> list[Match]:
-        matches = []
-        with self._lock:
-            for shelf in self._shelves:
-                if filter.kind not in (None, shelf.kind):
-                    continue
-                visible = shelf.visible(filter)
-                rows, strengths, counts = shelf.postings.find(terms)
-                rarity = np.log((len(shelf) + 1) / (counts + 0.5))
-                weights = (rarity / (rarity.sum() or 1)).repeat(counts) * strengths / FULL
-                words = np.bincount(rows, weights, len(visible)) * visible
-                meaning = np.zeros(len(visible))
-                if shelf.space and vector is not None:
-                    parts = shelf.space.shortlist(vector, visible, 512)
-                    np.maximum.at(meaning, shelf.space.rows[parts], shelf.space.cosines(parts, vector))
-                for row in top((words + meaning) * ((words > 0) | (meaning > floor)), 200):
-                    reasons = {"words": float(words[row]), "meaning": float(meaning[row])}
-                    matches.append(Match(int(shelf.table["seq"][row]), sum(reasons.values()), reasons))
-        return sorted(matches, key=lambda match: (match.score, match.seq), reverse=True)

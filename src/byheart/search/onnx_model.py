@@ -54,7 +54,8 @@ class OnnxModel:
 
     def _embed_one(self, text: str) -> NDArray[np.float32]:
         vector: NDArray[np.float32] = self._run(self._tokenizer.encode(text).ids).sum(axis=0)
-        return vector / np.sqrt(vector @ vector)
+        vector /= np.sqrt(vector @ vector)
+        return vector
 
     def _run(self, ids: list[int]) -> NDArray[np.float32]:
         """The vectors whose sum is the text's: one a token, or one in all if the model is not mean-pooled."""

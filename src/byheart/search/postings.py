@@ -10,8 +10,8 @@ from byheart.search.arrays import Array
 FULL = 255  # the strength of a term that is repeated without end
 
 # BM25's k1 and b. The usual length is fixed, so that a row's strengths never change as others arrive.
-_SATURATION = 1.2
-_LENGTH_SHARE = 0.4
+_SATURATION = 0.8
+_LENGTH_SHARE = 0.3
 _USUAL_LENGTH = 40
 _TYPES = (np.uint32, np.int64, np.int32, np.uint8)
 
@@ -42,10 +42,10 @@ class Postings:
     def nbytes(self) -> int:
         return sum(array.nbytes for segment in self._segments for array in segment)
 
-    def add(self, rows: Array, lengths: Array, terms: Array) -> None:
-        """`terms` holds each row's terms, end to end."""
+    def add(self, rows: Array, lengths: Array, terms: Array) -> Array:
+        """Index each row's terms, given end to end. Returns how many terms each row is the first to hold."""
         if not len(terms):
-            return
+            return np.zeros(len(rows), np.intp)
         keys = terms.astype(np.uint64) << 32 | np.arange(len(rows), dtype=np.uint64).repeat(lengths)
         keys.sort()
         starts = _run_starts(keys)
@@ -53,9 +53,14 @@ class Postings:
         owners = keys.astype(np.uint32)
         damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * lengths / _USUAL_LENGTH)
         strengths = np.ceil(FULL * counts / (counts + damping[owners])).astype(np.uint8)
-        self._segments.append(_Segment.of((keys >> 32).astype(np.uint32), rows.astype(np.int32)[owners], strengths))
+        new = _Segment.of((keys >> 32).astype(np.uint32), rows.astype(np.int32)[owners], strengths)
+        unseen = np.ones(len(new.terms), bool)
+        for segment in self._segments:
+            unseen &= segment.terms.take(segment.terms.searchsorted(new.terms), mode="clip") != new.terms
+        self._segments.append(new)
         while len(self._segments) > 1 and len(self._segments[-2].rows) < 8 * len(self._segments[-1].rows):
             self._segments[-2:] = [_merge(self._segments[-2:])]
+        return np.bincount(owners[new.starts[:-1][unseen]], minlength=len(rows))
 
     def remove(self, rows: Array) -> None:
         kept = []

@@ -1,15 +1,20 @@
-"""A question, read for its terms, cues and meaning."""
+"""A question, read for its terms and its meaning."""
+
+import re
+from functools import cached_property
 
 import numpy as np
 
 from byheart.search.arrays import Array
 from byheart.search.cues import CUES
-from byheart.search.embedders import Embedder
+from byheart.search.embedders import Embedder, OnnxEmbedder
 from byheart.search.terms import terms
 from byheart.search.vectors import centred, embed
 
-_LONGEST = 2000
-_MOST_TERMS = 64
+_LONGEST = 1200
+_EMPTY = CUES["common"] | CUES["framing"] | CUES["question"]
+_CODE = re.compile(r"\d\d\d|[a-z][A-Z]|[A-Za-z]-?\d|\w[_./]\w\w|^--\w")
+_LEAST_WEIGHT = 0.05  # of a word in the focused vector
 
 
 class Query:
@@ -18,20 +23,54 @@ class Query:
     def __init__(self, text: str, embedder: Embedder | None) -> None:
         if len(text) > _LONGEST:  # a long message usually asks at its start or its end
             text = f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
-        self.text = text.encode(errors="replace").decode().strip()
-        self.all_terms = terms(self.text)
-        self.terms = telling_terms(self.all_terms)
+        self._words = text.encode(errors="replace").decode().split()
+        self._word_terms = [terms(word) for word in self._words]
         self._embedder = embedder
-        self._vector: Array | None = None
+        self._shares: Array | None = None
+        self.text = " ".join(self._words)
+        self.all_terms = [term for found in self._word_terms for term in found]
+        self.terms = telling(self.all_terms)
 
-    def embed(self) -> Array | None:
-        if self._vector is None and self._embedder and any(map(str.isalnum, self.text)):
-            self._vector = centred(self._embedder, embed(self._embedder, [self.text]))[0]
-        return self._vector
+    def has(self, cue: str) -> bool:
+        return not CUES[cue].isdisjoint(self.all_terms)
+
+    @property
+    def is_small_talk(self) -> bool:
+        return all(term in _EMPTY or term in CUES["filler"] for term in self.all_terms)
+
+    @cached_property
+    def portions(self) -> dict[int, float]:
+        """The terms of one word share its weight, so that "user-api" does not count as three words."""
+        return {term: 1 / (len(set(found) - _EMPTY) or 1) for found in self._word_terms for term in found}
+
+    @cached_property
+    def codes(self) -> set[int]:
+        """The terms that are whole identifiers, such as PAY-2291 or parseTotals, and not hyphenated words."""
+        pairs = zip(self._words, self._word_terms, strict=True)
+        return {found[0] for word, found in pairs if found and _CODE.search(word)}
+
+    def embed(self) -> None:
+        """Run the model, once. Raises EmbeddingError."""
+        if self._shares is not None or not self._embedder or not self.terms:
+            return
+        if isinstance(self._embedder, OnnxEmbedder):
+            self._shares = self._embedder.embed_words(self._words)
+        else:
+            self._shares = embed(self._embedder, [self.text])
+        self.vectors({})  # a model's first use embeds the reference texts, which must not happen under a lock
+
+    def vectors(self, rarity: dict[int, float]) -> Array | None:
+        """Two rows: the text's vector, and a focused one in which each word counts by the rarity of its terms."""
+        if self._shares is None or not self._embedder:
+            return None
+        weights = np.ones((2, len(self._shares)), np.float32)
+        if len(self._shares) > 1:
+            rarest = [max([rarity.get(term, 0) for term in found], default=0) for found in self._word_terms]
+            weights[1] = [weight + _LEAST_WEIGHT for weight in (*rarest, 0)]
+        return centred(self._embedder, np.einsum("vw,wd->vd", weights, self._shares))
 
 
-def telling_terms(found: list[int]) -> Array:
+def telling(found: list[int]) -> list[int]:
     """The distinct terms, without common words unless there are no others."""
     distinct = [term for term in dict.fromkeys(found) if term not in CUES["question"]]
-    telling = [term for term in distinct if term not in CUES["common"]] or distinct
-    return np.array(telling[:_MOST_TERMS], np.uint32)
+    return [term for term in distinct if term not in _EMPTY] or distinct

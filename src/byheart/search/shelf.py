@@ -3,19 +3,21 @@
 import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from byheart.entries import Entry, Filter, Kind
+from byheart.entries import Entry, Filter, Kind, Source
 from byheart.search.arrays import Array, Table
 from byheart.search.cues import CUES
 from byheart.search.postings import Postings
 from byheart.search.space import Space
+from byheart.search.terms import encode_terms, terms
 from byheart.search.vectors import decode_vectors, size_changed
 
 NOBODY = 0  # the first row is no entry: it is never visible, matches nothing, and stands for a missing neighbour
-MARKS = ("self", "other", "question", "time", "change")  # the cues that are noted for each entry, one bit each
+_COUNTED = ("self", "question", "time", "number", "change")  # the cues that are counted in each entry
 
 _FOREVER = 2**63 - 1
 _NAMED = ("project", "topic", "tags", "session", "speaker")  # columns that hold the number of a name
@@ -23,13 +25,13 @@ _COLUMNS: dict[str, DTypeLike] = {
     **dict.fromkeys(("seq", "at", "until"), np.int64),
     **dict.fromkeys((*_NAMED, "position", "before", "after", "length", "first_part", "parts"), np.int32),
     **dict.fromkeys(("terms_crc", "vectors_crc"), np.uint32),
-    **dict.fromkeys(("active", "loadable", "assistant"), np.bool_),
-    "marks": np.uint8,
+    **dict.fromkeys(("active", "loadable", "assistant", "ends_asking"), np.bool_),
+    "new_terms": np.uint8,
+    "cues": (np.uint8, (len(_COUNTED),)),
 }
-_MARKED_TERMS = np.array([*sorted(frozenset[int]().union(*(CUES[mark] for mark in MARKS))), 2**32 - 1], np.uint32)
-_MARK_BITS = np.array(
-    [sum(1 << bit for bit, mark in enumerate(MARKS) if term in CUES[mark]) for term in _MARKED_TERMS.tolist()], np.uint8
-)
+_CUE_TERMS = np.array(sorted({term for cue in _COUNTED for term in CUES[cue]}), np.uint32)
+_CUE_COUNTS = np.array([[term in CUES[cue] for cue in _COUNTED] for term in _CUE_TERMS.tolist()], np.int32)
+_QUESTION_MARK = encode_terms(Source("turn", "?"))
 
 
 class Shelf:
@@ -41,6 +43,7 @@ class Shelf:
         self.space: Space | None = None
         self.names: dict[str, dict[str, int]] = {column: {"": 0} for column in _NAMED}
         self._last_turns: dict[int, int] = {}
+        self._speaker_terms: list[frozenset[int]] = []
 
     def __len__(self) -> int:
         return len(self.table) - 1
@@ -85,6 +88,19 @@ class Shelf:
             shown &= table["loadable"]
         shown[NOBODY] = False
         return shown
+
+    def count(self, cue: str, rows: Array) -> Array:
+        """How many words of that cue each row holds."""
+        return self.table["cues"][rows, _COUNTED.index(cue)]
+
+    def first_speaker_in(self, found: list[int]) -> tuple[int, set[int]]:
+        """The number of the first speaker that the terms name, or -1, and the terms of all the names."""
+        names = islice(self.names["speaker"], len(self._speaker_terms), None)
+        self._speaker_terms += [frozenset(terms(name)) - CUES["common"] for name in names]
+        present = set(found)
+        named = {number: name for number, name in enumerate(self._speaker_terms) if name and name <= present}
+        first = min(named, key=lambda number: min(map(found.index, named[number])), default=-1)
+        return first, set[int]().union(*named.values())
 
     def pack(self) -> dict[str, bytes]:
         header = {
@@ -142,14 +158,12 @@ class Shelf:
             return
         if len(stale := rows[self.table["length"][rows] > 0]):
             self.postings.remove(stale)
-        terms = np.frombuffer(b"".join(blobs), "<u4")
+        found = np.frombuffer(b"".join(blobs), "<u4")
         lengths = np.array([len(blob) // 4 for blob in blobs])
-        self.postings.add(rows, lengths, terms)
+        self.table["new_terms"][rows] = np.minimum(self.postings.add(rows, lengths, found), 255)
         self.table["length"][rows] = lengths
-        places = _MARKED_TERMS.searchsorted(terms)
-        marked = _MARKED_TERMS[places] == terms
-        self.table["marks"][rows] = 0
-        np.bitwise_or.at(self.table["marks"], rows.repeat(lengths)[marked], _MARK_BITS[places[marked]])
+        self.table["ends_asking"][rows] = [blob.endswith(_QUESTION_MARK) for blob in blobs]
+        self.table["cues"][rows] = _count_cues(found, lengths)
 
     def _set_vectors(self, rows: Array, blobs: list[bytes]) -> None:
         if not blobs:
@@ -167,6 +181,14 @@ class Shelf:
         self.table["first_part"][rows] = len(self.space) + np.cumsum(counts) - counts
         self.table["parts"][rows] = counts
         self.space.add(rows.repeat(counts), vectors)
+
+
+def _count_cues(found: Array, lengths: Array) -> Array:
+    places = _CUE_TERMS.searchsorted(found)
+    cues = (_CUE_TERMS.take(places, mode="clip") == found).nonzero()[0]
+    counts = np.zeros((len(lengths), len(_COUNTED)), np.int32)
+    np.add.at(counts, lengths.cumsum().searchsorted(cues, "right"), _CUE_COUNTS[places[cues]])
+    return np.minimum(counts, 255)
 
 
 def _facts(entry: Entry) -> dict[str, int | str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from byheart.search.arrays import Array, Table, top
 
-_BLOCK = 4096  # rows turned into floats at a time
+_BLOCK = 256  # rows turned into floats at a time
 
 
 class Space:
@@ -14,10 +14,8 @@ class Space:
         self.width = width
         # One column for each 64 sign bits: scanning columns is several times faster than summing along rows.
         self._bit_columns = [f"bits{i}" for i in range(-(-width // 64))]
-        self._parts = Table(
-            {"row": np.int32, "scale": np.float32, "vector": (np.int8, (width,))}
-            | dict.fromkeys(self._bit_columns, np.uint64)
-        )
+        bits = dict.fromkeys(self._bit_columns, np.uint64)
+        self._parts = Table({"row": np.int32, "scale": np.float32, "vector": (np.int8, (width,)), **bits})
         self._sum = np.zeros(width)
 
     def __len__(self) -> int:
@@ -42,27 +40,30 @@ class Space:
         bits = dict(zip(self._bit_columns, self._bits(vectors > 0).T, strict=True))
         self._parts.append(len(rows), row=rows, scale=scales, vector=vectors, **bits)
 
-    def shortlist(self, vector: Array, visible: Array, count: int) -> Array:
-        """The visible parts whose signs best agree with the vector's."""
-        shown = visible.take(self.rows)
-        if np.count_nonzero(shown) <= count:
-            return shown.nonzero()[0]
+    def shortlist(self, vector: Array, standing: Array, count: int) -> Array:
+        """The parts whose signs best agree with the vector's. A row's standing hides or favours its parts."""
+        standing = standing.take(self.rows)
+        if np.count_nonzero(standing) <= count:
+            return standing.nonzero()[0]
         # The signs of the smallest components are mostly noise.
         sizes = np.abs(vector)
-        signs, telling = self._bits(np.array([vector <= 0, sizes > 0.6 * sizes.mean()]))
-        agreement = np.ones(len(self), np.int16)
-        for name, sign, mask in zip(self._bit_columns, signs, telling, strict=True):
-            same = self._parts[name] ^ sign
+        unlike, telling = self._bits(np.array([vector <= 0, sizes > 0.6 * sizes.sum() / self.width]))
+        agreement = standing * np.int16(self.width**0.5 / 2 + 1)  # a step is worth about one standard deviation
+        for name, signs, mask in zip(self._bit_columns, unlike, telling, strict=True):
+            same = self._parts[name] ^ signs
             same &= mask
             agreement += np.bitwise_count(same)
-        agreement *= shown
+        agreement *= standing > 0
         return top(agreement.astype(np.int32), count)
 
-    def cosines(self, parts: Array, vector: Array) -> Array:
-        # vecdot stays on this thread. A matrix product would wake BLAS's threads, which spin on a busy machine.
-        blocks = (parts[start : start + _BLOCK] for start in range(0, len(parts) or 1, _BLOCK))
-        dots = [np.vecdot(self._parts["vector"].take(block, axis=0).astype(np.float32), vector) for block in blocks]
-        cosines: Array = np.concatenate(dots) * self._parts["scale"][parts]
+    def cosines(self, parts: Array, vectors: Array) -> Array:
+        """A row for each of the vectors, and a column for each part."""
+        cosines = np.empty((len(vectors), len(parts)), np.float32)
+        for start in range(0, len(parts), _BLOCK):
+            block = self._parts["vector"].take(parts[start : start + _BLOCK], axis=0).astype(np.float32)
+            # vecdot stays on this thread. A matrix product would wake BLAS's threads, which spin on a busy machine.
+            cosines[:, start : start + _BLOCK] = np.vecdot(block, vectors[:, None])
+        cosines *= self._parts["scale"].take(parts)
         return cosines
 
     def vectors(self, parts: Array) -> Array:

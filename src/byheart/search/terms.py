@@ -23,6 +23,15 @@ _IDEOGRAPH = re.compile(f"[{_HAN}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 _STROKES = str.maketrans("đłøħı", "dlohi")
 
+# Forms that a stemmer cannot join: a question says "buy" where the answer says "bought".
+_IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
+    catch caught, child children, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten,
+    feel felt, find found, fly flew flown, get got gotten, give gave given, go went gone goes, grow grew grown,
+    hear heard, hold held, keep kept, lose lost, make made, meet met, pay paid, ride rode, run ran, say said,
+    see saw seen, sell sold, send sent, sing sang, speak spoke spoken, spend spent, swim swam, take took taken,
+    teach taught, tell told, think thought, throw threw thrown, wear wore, win won, write wrote written"""
+_BASE_FORMS = {form: forms[0] for forms in map(str.split, _IRREGULAR.split(",")) for form in forms}
+
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
@@ -45,11 +54,13 @@ def terms(text: str) -> list[int]:
 
 @lru_cache(maxsize=16384)
 def _word_terms(token: str) -> tuple[int, ...]:
-    """A word gives its stem. An identifier gives itself and the stems of its pieces."""
+    """A word gives its stem. An identifier gives itself and the stems of its pieces. Any digit adds the term "0"."""
     pieces = [piece.casefold().translate(_STROKES) for piece in _SEAM.split(token)]
     whole = [token.casefold().translate(_STROKES)] if len(pieces) > 1 else []
     with _stemmer_lock:
-        stems = _stemmer.stemWords(whole + pieces)
+        stems = _stemmer.stemWords(whole + [_BASE_FORMS.get(piece, piece) for piece in pieces])
+    if any(map(str.isdigit, token)):
+        stems.append("0")
     return tuple(zlib.crc32(stem.encode()) for stem in stems if stem)
 
 
