@@ -56,3 +56,8 @@ def test_code_and_nested_lists_stay_with_their_note():
 def test_only_a_lone_top_heading_is_a_title():
     assert notes("# Notes\n- a\n## Work\n- b") == [(None, "a"), ("Work", "b")]
     assert notes("# Home\n- a\n\nWork\n====\n- b") == [("Home", "a"), ("Work", "b")]
+
+
+def test_a_topic_that_is_left_at_the_top_does_not_become_the_title():
+    result = Document(b"- Old\n# food\n- Likes tea\n").rewritten({0: None}, [])
+    assert [(block.topic, block.text) for block in result.notes] == [("food", "Likes tea")]

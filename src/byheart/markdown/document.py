@@ -76,7 +76,15 @@ class Document:
                 out.append("")
         for topic, added in waiting.items():
             _append(out, [heading(topic or ""), "", *added], tight=False)
-        return Document((self._bom + self._newline.join(out)).encode())
+        result = Document((self._bom + self._newline.join(out)).encode())
+        if (title := result._title()) and not self._title():  # a topic left alone at the top must not become the title
+            out[title.start : title.end] = [heading(title.text)]
+            return Document((self._bom + self._newline.join(out)).encode())
+        return result
+
+    def _title(self) -> Block | None:
+        first = next((block for block in self.blocks if block.kind != "layout"), None)
+        return first if first and first.kind == "heading" and first.text and not first.topic else None
 
     def _sections(self) -> list[list[Block]]:
         sections: list[list[Block]] = [[]]
