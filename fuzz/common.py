@@ -41,7 +41,7 @@ def run(check, seeds, words):
 
 
 MARKDOWN = [
-    "\n", "\r\n", "\r", "\n\n", "\n- ", "\n* ", "\n1. ", "\n  ", "\n\t", "\n# ", "\n## ", " ##", "\n```\n", "\n~~~\n", "```",
-    "<!--", "-->", "\n---\n", "\n===\n", "\n> ", "\n| ", ":\n", "\\", "[a](#b)", "\ufeff", "\xa0", "\u2028", "\x85", "•",
-    "name: ", "description: ", "<!-- byheart revision 1.ab -->",
+    "\n", "\r\n", "\r", "\n\n", "\n- ", "\n* ", "\n1. ", "\n  ", "\n\t", "\n# ", "\n## ", " ##", "\n```\n", "\n~~~\n",
+    "```", "<!--", "-->", "\n---\n", "\n===\n", "\n> ", "\n| ", ":\n", "\\", "[a](#b)", "\ufeff", "\xa0", "\u2028",
+    "\x85", "•", "name: ", "description: ", "<!-- byheart revision 1.ab -->",
 ]  # fmt: skip

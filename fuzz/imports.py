@@ -12,9 +12,9 @@ with atheris.instrument_imports(include=["byheart"]):
 
 NAMES = ["notes.md", "notes.json", "export.jsonl", "AGENTS.md", "user.findings.md", "folder/project.md"]
 JSON = [
-    "null", "true", "[]", "{}", '""', "-1", "1e999", "NaN", "9" * 20, "\\ud800", "\\u0000", '"facts":', '"context":', "```json\n",
-    '"0001-01-01T00:00:00+23:00"', '"9999-12-31T23:59:59-23:00"', '"held"', '"external"', '"forgotten"', '"tool_use"',
-    '"tool_result"', '"function_call"', '"content":', '"type":', '"tool_calls":',
+    "null", "true", "[]", "{}", '""', "-1", "1e999", "NaN", "9" * 20, "\\ud800", "\\u0000", '"facts":', '"context":',
+    "```json\n", '"0001-01-01T00:00:00+23:00"', '"9999-12-31T23:59:59-23:00"', '"held"', '"external"', '"forgotten"',
+    '"tool_use"', '"tool_result"', '"function_call"', '"content":', '"type":', '"tool_calls":',
 ]  # fmt: skip
 
 

@@ -17,14 +17,18 @@ ALPHABETS = {
 }
 # <a20> stands for 20 characters of alphabet "a".
 VENDORS = [
-    "sk-ant-api03-<u93>AA", "sk-ant-oat01-<u95>", "sk-proj-<u156>", "sk-<a48>", "sk-<h32>", "sk-or-v1-<h64>", "ghp_<a36>",
-    "github_pat_<a22>_<a59>", "glpat-<u20>", "AKIA<A16>", "AIza<u35>", "GOCSPX-<u28>", "xoxb-<d12>-<d13>-<a24>",
-    "sk_live_<a99>", "whsec_<a32>", "hf_<a34>", "gsk_<a52>", "xai-<a80>", "pplx-<a48>", "npm_<a36>", "pypi-AgEI<u150>",
-    "SG.<u22>.<u43>", "shpat_<h32>", "dop_v1_<h64>", "cfut_<a40><h8>", "sb_secret_<u31>", "hvs.<u90>", "ntn_<d11><a35>",
-    "lin_api_<a40>", "sntryu_<h64>", "dckr_pat_<u27>", "lsv2_pt_<h32>_<h10>", "tvly-dev-<a32>", "r8_<a37>",
+    "sk-ant-api03-<u93>AA", "sk-ant-oat01-<u95>", "sk-proj-<u156>", "sk-<a48>", "sk-<h32>", "sk-or-v1-<h64>",
+    "ghp_<a36>", "github_pat_<a22>_<a59>", "glpat-<u20>", "AKIA<A16>", "AIza<u35>", "GOCSPX-<u28>",
+    "xoxb-<d12>-<d13>-<a24>", "sk_live_<a99>", "whsec_<a32>", "hf_<a34>", "gsk_<a52>", "xai-<a80>", "pplx-<a48>",
+    "npm_<a36>", "pypi-AgEI<u150>", "SG.<u22>.<u43>", "shpat_<h32>", "dop_v1_<h64>", "cfut_<a40><h8>",
+    "sb_secret_<u31>", "hvs.<u90>", "ntn_<d11><a35>", "lin_api_<a40>", "sntryu_<h64>", "dckr_pat_<u27>",
+    "lsv2_pt_<h32>_<h10>", "tvly-dev-<a32>", "r8_<a37>",
 ]  # fmt: skip
 TOKENS = ["<h32>", "<h40>", "<h64>", "<a24>", "<a32>", "<u43>", "<b40>", "<b43>=", "<h8>-<h4>-<h4>-<h4>-<h12>"]
-NOUNS = "otter maple falcon pickle harbor tulip walrus copper meadow banjo lantern cactus pepper glacier".split()
+NOUNS = [
+    "otter", "maple", "falcon", "pickle", "harbor", "tulip", "walrus", "copper", "meadow", "banjo", "lantern", "cactus",
+    "pepper", "glacier",
+]  # fmt: skip
 CASES = Path(__file__).parent / "guard" / "cases"
 
 

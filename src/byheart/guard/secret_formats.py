@@ -115,6 +115,13 @@ RULES = (
     Rule("a password", "redis-cli ", rf"[^\n|;&]{{0,120}}?(?<= )-a {_WORD}", values.is_set),
     Rule("a password", "docker login |podman login |az login ", rf"[^\n|;&]{{0,120}}?(?<= )-p {_WORD}", values.is_set),
     Rule("a password", "identified by ", r"""['"]([^\n\0'"]{1,200})['"]""", values.is_set, True),
+    Rule(
+        "an access token",
+        "cookie: ",
+        r"[^\n]{0,200}?(?i:sess|sid|auth|token)[\w.-]{0,20}=([\w%+/.:=-]{16,})",
+        values.is_token,
+        True,
+    ),
     Rule("a Telegram bot token", ":AA", rf"(?<=[0-9]{{8}}:AA){_URL64}{{32,}}"),
 )
 
@@ -124,7 +131,8 @@ _CARD = (
     r"(?![\w/]|[.-][0-9])"
 )
 _CARD_WORDS = (
-    r"card|visa|amex|credit|debit|discover|pay|charge|bill|\b(?:cc|pan)|karte|carte|tarjeta|cartão|карт|卡|カード"
+    r"card|visa|amex|credit|debit|discover|pay|book|buy|charge|bill|\b(?:cc|pan)|karte|carte|tarjeta|cartão|карт|卡"
+    r"|カード"
 )
 
 KINDS = frozenset({_CARD_KIND, *(rule.kind for rule in RULES)})

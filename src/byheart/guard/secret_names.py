@@ -1,74 +1,61 @@
-"""Secrets that are known by what they are called: `NAME=value`, "my password is ...", "use ... as the token".
-
-Each rule looks a bounded way to either side of a name, which keeps a scan linear.
-"""
+"""The table of secrets that are known by what they are called, and what each takes for its value."""
 
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from byheart.guard import secret_mentions as mentions
 from byheart.guard import secret_values as values
-
-
-class Mention(NamedTuple):
-    """A name, and a value that the text gives it."""
-
-    before: str  # what leads up to the name
-    name: str
-    link: str  # from the name to the value, in lower case
-    value: str
-    start: int
-    quoted: bool
-    ends_clause: bool
-
-    @property
-    def qualifier(self) -> str:
-        """The word before the name: "api" in "API key", "API_KEY" and "apiKey"."""
-        found = re.search(r"([A-Z]?[a-z]++|[A-Z]++)\d?[ _.-]?\Z", self.before[-16:])
-        return found[1].lower() if found else ""
-
-    @property
-    def is_assignment(self) -> bool:
-        return bool(re.fullmatch(_ASSIGNED, self.link))
-
-    @property
-    def is_variable(self) -> bool:
-        """As in an environment file, where nothing but a value can follow."""
-        return self.name.isupper() and self.is_assignment and ("=" in self.link or self.before.endswith("_"))
+from byheart.guard.secret_mentions import NEAR, REACH, Mention
 
 
 def _is_password(mention: Mention) -> bool:
     value, link = mention.value, mention.link
+    if link == NEAR:
+        return mention.name.lower() not in _ALSO_WORDS and values.is_surely_password(value)
     if mention.name.lower() in _ALSO_WORDS and not mention.is_variable:
-        is_long = len(value) >= 6 and " " not in value
-        return is_long and values.is_password(value) and not value.isdigit() and not link.endswith(" to ")
+        is_verb = mention.name.lower() == "pass" and (link.endswith(" to ") or not link.strip(" ,("))
+        if is_verb and "user" not in mention.before[-40:].lower():
+            return False
+        return len(value) >= 6 and " " not in value and values.is_password(value) and any(map(str.isalpha, value))
     if " " in value:
+        if mention.quoted and mention.is_assignment and not values.is_ordinary(value) and values.is_set(value):
+            return values.is_passphrase(value) or any(map(values.is_password, value.split()))
         return values.is_passphrase(value) and (mention.quoted or link.endswith((" is ", ": ", "=")))
     if not link.strip(" ,(") and not mention.before.endswith("--"):  # "password hunter22", but not "password 2024"
         return values.is_password(value) and len(value) >= 6
-    if values.is_password(value):
-        return True
+    return values.is_password(value) or _is_plain_password(mention)
+
+
+def _is_plain_password(mention: Mention) -> bool:
+    """A word with no digit or sign counts only where the text can hardly mean anything else."""
+    value, link = mention.value, mention.link
     if mention.is_variable or (mention.is_assignment and mention.quoted):
         return values.is_set(value) and not values.is_ordinary(value)
     is_code = mention.is_assignment and (link.endswith("= ") or "_" in value or value[1:] != value[1:].lower())
-    is_telling = mention.is_assignment or mention.quoted or re.search(_OWNED, mention.before[-40:].lower())
-    stands_alone = mention.quoted or mention.ends_clause
-    return bool(is_telling) and stands_alone and not is_code and values.is_set(value) and not values.is_ordinary(value)
+    is_owned = re.search(_OWNED, f"{mention.before[-40:]}{link[:5]}".lower())
+    is_told = mention.quoted or (mention.ends_clause and bool(mention.is_assignment or is_owned))
+    return is_told and not is_code and values.is_set(value) and not values.is_ordinary(value)
 
 
 def _is_pin(mention: Mention) -> bool:
     name, digits = mention.name.lower(), mention.value.strip("#*").replace("-", "").replace(" ", "")
     if not digits.isdigit() or not (3 if name in ("cvv", "cvc") else 4) <= len(digits) <= 12:
         return False
-    if name == "pin" and not mention.name.isupper():  # also a verb, and a part of a chip
-        return mention.link.strip() not in ("", "to") and mention.qualifier not in ("version", "gpio")
+    if mention.link == NEAR and (mention.name != "PIN" or re.fullmatch(r"(?:19|20)\d\d|\d+00", digits)):
+        return False
+    if name == "pin" and not mention.name.isupper():  # also a verb, a part of a chip and a mark on a map
+        is_told = mention.ends_clause or mention.quoted or len(mention.link) < 5
+        return is_told and mention.link.strip() not in ("", "to") and mention.qualifier not in ("version", "gpio")
     return not re.fullmatch(r"\d{4}-\d\d-\d\d", mention.value)
 
 
 def _is_code(mention: Mention) -> bool:
+    if mention.link == NEAR:
+        return False
     if mention.qualifier in ("recovery", "backup"):
         return values.is_password(mention.value) and len(mention.value) >= 8
-    return mention.qualifier in _LOCKS and _is_pin(mention)
+    return (mention.qualifier in _LOCKS or not _LOCKS.isdisjoint(mention.link.split())) and _is_pin(mention)
 
 
 def _is_token(mention: Mention) -> bool:
@@ -76,7 +63,11 @@ def _is_token(mention: Mention) -> bool:
     if qualifier in _NOT_SECRET or value.startswith(_PUBLIC) or "PUBLIC_" in mention.before[-40:].rpartition(" ")[2]:
         return False
     is_named = qualifier in _SECRET or name == "secret"
-    if is_named and (mention.is_variable or mention.quoted) and len(value) >= 8 and values.is_password(value):
+    if mention.link == NEAR:
+        return (is_named or name == "token") and len(value) >= 20 and values.is_token(value)
+    is_wifi = re.search(r"wi-?fi|wpa|wlan", mention.before[-30:].lower())
+    may_be_made_up = is_wifi or (is_named and (mention.is_variable or mention.quoted))
+    if may_be_made_up and len(value) >= 8 and values.is_password(value):
         return " " not in value
     if not values.is_token(value):
         return False
@@ -84,11 +75,14 @@ def _is_token(mention: Mention) -> bool:
         return True
     # Most keys are those of maps, rows and caches.
     in_url = mention.before.endswith(("?", "&"))
-    in_prose = mention.before.endswith(" ") and bool(qualifier) and bool(mention.link.strip())
-    return len(value) >= 20 and (in_url or in_prose or (mention.is_variable and bool(qualifier)))
+    in_prose = mention.before.endswith(" ") and bool(qualifier)
+    in_prose &= bool(mention.link.strip()) or mention.before.endswith(f" {qualifier.title()} ")  # "the Azure key ..."
+    return len(value) >= 20 and ":" not in value and (in_url or in_prose or (mention.is_variable and bool(qualifier)))
 
 
 def _is_login(mention: Mention) -> bool:
+    if mention.link == NEAR:
+        return values.is_surely_password(mention.value) and mention.name.lower() not in ("account", "auth")
     return values.is_password(mention.value) and len(mention.value) >= 6 and not mention.value.isdigit()
 
 
@@ -104,67 +98,60 @@ class Rule(NamedTuple):
     lead: str = ""  # what stands between the link and the value
 
 
-def _has_long_word(text: str) -> bool:
-    return len(text) > 1000 or any(len(word) >= 10 for word in text.split())
+def _has_odd_word(text: str) -> bool:
+    long = (word[1:] for word in text.split() if len(word) >= 6)
+    return any(
+        any(map(str.isdigit, word)) or (len(word) > 10 and word.lower() != word != word.upper()) for word in long
+    )
 
 
 def _has_digits(text: str) -> bool:
     return sum(map(text.count, "0123456789")) >= 3
 
 
+def _has_lock(text: str) -> bool:
+    return _has_digits(text) and any(map(text.lower().__contains__, (*_LOCKS, "recovery", "backup")))
+
+
+_PASSWORDS = (
+    "password|passwd|passphrase|passcode|pass|storepass|keypass|pwd|pw|passwort|kennwort|mot de passe|mdp|contraseña"
+    "|contrasena|clave|senha|wachtwoord|lösenord|hasło|şifre|şifresi|şifrem|пароль|密码|密碼|パスワード|비밀번호|पासवर्ड"
+)
+_TOKENS = "token|pat|authorization|auth|cookie|sessionid|sessid|jeton|токен|令牌|トークン"
+_USER = r"""(?:\(["'])?[\w.@-]{1,60}(?::| / | and |["'], ?)"""
+
 RULES = (
-    Rule(
-        "a password",
-        "password|passwd|passphrase|passcode|pass|pwd|pw|passwort|kennwort|mot de passe|mdp|contraseña|contrasena|clave"
-        "|senha|wachtwoord|lösenord|hasło|şifre|şifresi|şifrem|пароль|密码|密碼|パスワード|비밀번호|पासवर्ड",
-        _is_password,
-    ),
+    Rule("a password", _PASSWORDS, _is_password),
     Rule("a PIN", "pin|cvv|cvc|geheimzahl|пин-код|暗証番号", _is_pin, _has_digits),
-    Rule("an access code", "code|combination", _is_code, _has_digits),
-    Rule("an API key", "key|schlüssel|clé|chave|ключ|密钥|キー", _is_token, _has_long_word),
-    Rule("an access token", "token|pat|authorization|auth|cookie|sessionid|sessid|токен|令牌|トークン", _is_token, _has_long_word),
-    Rule("a secret", "secret|credential|credentials", _is_token, _has_long_word),
-    Rule("a password", "login|log in|sign in|credentials|creds", _is_login, _has_digits, r"[\w.@-]{1,60}(?::| ?/ ?)"),
+    Rule("an access code", "code|combination", _is_code, _has_lock),
+    Rule("an API key", "key|schlüssel|clé|chave|ключ|密钥|キー", _is_token, _has_odd_word),
+    Rule("an access token", _TOKENS, _is_token, _has_odd_word),
+    Rule("a secret", "secret|credential|credentials", _is_token, _has_odd_word),
+    Rule("a password", "login|log in|sign in|credentials|creds|account|auth", _is_login, _has_odd_word, _USER),
     Rule("a recovery phrase", "seed phrase|recovery phrase|mnemonic|seed words", _is_seed),
-)  # fmt: skip
+)
 KINDS = frozenset(rule.kind for rule in RULES)
 
 _NAMES = [(name, rule) for rule in RULES for name in rule.names.split("|")]
 _ALSO_WORDS = ("pass", "pwd", "pw", "clave", "mdp")
-_ENDS_A_WORD = ("password", "passwd", "passwort", "key", "token", "secret", "sessionid", "sessid")  # as in PGPASSWORD
-_LOCKS = frozenset("door gate alarm garage safe lock lockbox padlock keypad entry access security unlock pin".split())
-_SECRET = frozenset(
-    "api secret access private auth app application license licence encryption signing master account subscription "
-    "admin service client bearer refresh bot role shared deploy consumer hmac aes wifi wpa product recovery".split()
-)
-_NOT_SECRET = frozenset(
-    "public pub publishable site cache primary foreign sort partition row object idempotency dedup lookup host gpg pgp "
-    "ssh kms storage routing project issue page next continuation pagination cursor sync resume design mon tur".split()
-)
+_LOCKS = {
+    "door", "gate", "alarm", "garage", "safe", "lock", "lockbox", "padlock", "keypad", "entry", "access", "security",
+    "unlock", "pin",
+}  # fmt: skip
+_SECRET = {
+    "api", "secret", "access", "private", "auth", "app", "application", "license", "licence", "encryption", "signing",
+    "master", "account", "subscription", "admin", "service", "client", "bearer", "refresh", "bot", "role", "shared",
+    "deploy", "consumer", "hmac", "aes", "wifi", "wpa", "product", "recovery",
+}  # fmt: skip
+_NOT_SECRET = {
+    "public", "pub", "publishable", "site", "cache", "primary", "foreign", "sort", "partition", "row", "object",
+    "idempotency", "dedup", "lookup", "host", "gpg", "pgp", "ssh", "kms", "storage", "routing", "project", "issue",
+    "page", "next", "continuation", "pagination", "cursor", "sync", "resume", "design", "redis",
+}  # fmt: skip
 _PUBLIC = ("pk_", "pk-", "sb_publishable_", "phc_", "age1", "AAAAB3Nza", "AAAAC3Nza", "SHA256:", "sha256", "sha512")
-_OWNED = r"\b(?:my|our|his|her|their|the|mein|unser|das|mon|le|mi|la|minha|мой)\b[\w' -]{0,30}\Z"
-_CHANGED = r"(?:set|chang|updat|rotat|switch)\w* [^.\n]{0,40}\Z"
-
-_ASSIGNED = r"""(?x)
-    (?:[_.-]?(?:\d{1,2}|prod|production|dev|staging|live|test|value|base|b64|new|old))?
-    (?: ["'`*\]]{0,3} [ \t]{0,20} (?::\ ?\w{3,9}\ =|:=|=>|=(?!=)|:(?!:)|：) (?:\*\*(?=\ ))? [ \t]{0,20}
-      | (?<=password)> | "?,?\s{1,20}"?value"?[:=]\ ? )
-"""
-_SAID = r"""(?x)
-    (?:\ (?:code|number))? [`*"']{0,2}
-    (?: \ (?:(?:for|to|of|on|at|in|from|i|we|that|you|für|vom|zum|de|du|del|pour|para|da|do|per|di|voor|do|от|для)\ |\()
-        (?:[^\n\0.,;!?]|\.(?=\w)){1,60}? )??
-    (?: (?: (?:\ (?:is|was|are|be|remains|ist|lautet|est|es|é|è|är|to|with|as|это)|['’]s)
-            (?:\ (?:now|still|just|currently|always|actually|simply|literally|set\ to|changed\ to|reset\ to))*+
-          | \ (?:has\ been\ |got\ )?(?:changed|reset|set|updated|rotated)\ to ) (?::\s{1,4}|,?\ {1,3})
-      | \ ?(?::|\ [-–—=]|->|→)\s{1,4} | \?\ (?:it['’]?s|it\ is)\  | ,\ (?:which\ is|it['’]?s|it\ is)\  )
-  | \ ?(?:是|为|為|改成了?|改为|は|는|은)[:：、]?\ ?
-"""
-_BESIDE = r",? \(?"
-_QUOTED = r"""(?:```\w{0,9}\n|\*\*(?=\w)|[`"'“‘„«「]) ?([^\n\0]{1,300}?) ?(?:\n```|\*\*|[`"'”’“»」])(?![A-Za-z0-9])"""
-_BARE = r"""[`"']?((?:(?![&;,][\w-]{1,30}[=:]|</)[!#-_a-~\xa1-\u024f\u0400-\u04ff])++)"""
-_WORDS = r"[a-z]{2,12}(?: [a-z]{2,12}){2,23}(?=[.,;]?(?:\n|\Z)|\. )"
-_NAMED_AFTER = r"(?<!\S)(\S{4,200}+) (?:as|is|for|als|comme|como) (?:(?:the|my|our|your|a|an) (?:[\w-]{1,20} ){0,3})?\Z"
+_OWNED = (
+    r"\b(?:my|our|his|her|their|the|mein|unser|das|mon|le|mi|la|minha|мой)\b[\w' -]{0,35}\Z| for \Z|(?:\A|[,.] ) is \Z"
+)
 
 
 def scan(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
@@ -175,57 +162,20 @@ def scan(text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _named(rule: Rule, name: str, text: str, lowered: str) -> Iterator[tuple[str, int, int]]:
-    position = 0
+    position = reached = 0
     while (start := lowered.find(name, position)) >= 0:
         position = end = start + len(name)
-        if not _is_word(text, start, end):
+        if not mentions.is_word(text, start, end):
             continue
-        for mention in _mentions(rule, text, lowered, start, end):
+        for mention in mentions.linked(text, lowered, start, end, rule.lead):
             stop = mention.start + len(mention.value)
             if rule.accepts(mention):
                 yield rule.kind, mention.start, stop
                 position = max(position, stop)
                 break
             position = max(position, stop - 40)  # a long value is read once, however many names are in it
-
-
-def _is_word(text: str, start: int, end: int) -> bool:
-    name, before, after = text[start:end], text[start - 1 : start], text[end : end + 1]
-    if not name.isascii():
-        return True
-    starts = not (before.isascii() and before.isalpha()) or (before.islower() and name[0].isupper())
-    return not (after.isascii() and after.islower()) and (starts or name.lower() in _ENDS_A_WORD)
-
-
-def _mentions(rule: Rule, text: str, lowered: str, start: int, end: int) -> Iterator[Mention]:
-    """Each way to read the text as giving a value to the name at `start`."""
-    before, name = text[max(start - 260, 0) : start], text[start:end]
-    for pattern in (_ASSIGNED, _SAID, _BESIDE):
-        link = re.compile(pattern).match(lowered, end)
-        if link and rule.lead:
-            link = re.compile(rule.lead).match(lowered, link.end())
-        if not link or (link[0] == " to " and not re.search(_CHANGED, before[-60:].lower())):
-            continue
-        for value, at, quoted in _values(text, link.end()):
-            stop = at + len(value)
-            ends_clause = re.match(r"[ \t\r]*(?:[\n;&<#]|\Z)|[.,!](?:\s|\Z)| -", text[stop : stop + 10])
-            yield Mention(before, name, link[0], value, at, quoted, bool(ends_clause))
-        break
-    if not rule.lead and not {"as", "is", "for", "als", "comme", "como"}.isdisjoint(before[-70:].split()[-5:]):
-        found = re.search(_NAMED_AFTER, before)
-        if found and re.match(r"\Z|[^\w -]| (?:for|to|on|in|when|and|if|at|of|now)\b", lowered[end : end + 6]):
-            for value, at, _ in _values(text, start - len(before) + found.start()):
-                yield Mention(before, name, " " if "password" in rule.kind else " is ", value, at, False, False)
-
-
-def _values(text: str, start: int) -> Iterator[tuple[str, int, bool]]:
-    """What the value at `start` may be, where it begins, and whether it is in quotes."""
-    if quoted := re.compile(_QUOTED).match(text, start):
-        yield quoted[1], quoted.start(1), True
-    elif bare := re.compile(_BARE).match(text, start):
-        if words := re.compile(_WORDS).match(text, start):
-            yield words[0], start, False
-        value = bare[1].rstrip(".,;:'").removesuffix("**").rstrip(".,;:'")
-        if value.endswith((")", "]", "}")) and not any(opener in value for opener in "([{"):
-            value = value.rstrip(")]}.,;'")
-        yield value, bare.start(1), False
+        else:
+            if end >= reached - REACH // 2:  # and a sentence too
+                strays = mentions.nearby(text, lowered, start, end)
+                yield from ((rule.kind, m.start, m.start + len(m.value)) for m in strays if rule.accepts(m))
+                reached = end + REACH

@@ -8,27 +8,32 @@ from itertools import pairwise
 _LONGEST = 400  # the start of a value is enough to judge it by
 _STAND_INS = (
     "xxxx", "...", "…", "***", "•••", "example", "placeholder", "redacted", "changeme", "change_me", "change-me",
-    "your_", "your-", "yourpass", "yourapi", "yourtoken", "yoursecret", "_here", "-here", "replace", "dummy", "${", "{{",
+    "your_", "your-", "yourpass", "yourapi", "yourtoken", "yoursecret", "_here", "-here", "replace", "dummy",
+    "${", "{{",
 )  # fmt: skip
 _REFERENCE = r"""(?x)
-    \$[A-Z_][A-Z0-9_]* | \$[a-z_][a-zA-Z_:]* | \$\d | \$\(.* | %\(?\w+\)?[%s] | %s | [<{\[(].*[>}\])] | [<{\[(][A-Za-z_-]*
+    \$[A-Z_][A-Z0-9_]* | \$[a-z_][a-zA-Z_:]* | \$\d | \$\(.* | %\(?\w+\)?[%s] | %s
+  | [<{\[(].*[>}\])] | [<{\[(][A-Za-z_-]*
   | [A-Z][A-Z0-9]*(?:_[A-Z0-9]*[A-Z]\d?)+                          # the name of a variable
   | [a-z][a-z0-9+]*://.* | arn:.* | (?:~|\.\.?)/.* | [A-Z]:[\\/].* | /?[a-z_.][a-z0-9_.-]*(?:/[a-z0-9_.-]+)+/?
-  | [A-Za-z_$][\w.:>$-]*[(\[](?:[\w.,\ ]*[)\]].*|[a-z_.]*|[a-z]?'.*)  # a call or an index
+  | [A-Za-z_$][\w.:>$-]*[(\[](?:[\w.,=^\ ]*[)\]].*|[a-z_.]*|[a-z]?'.*)  # a call or an index
   | [A-Za-z_$][A-Za-z_]*(?:(?:\??\.|->|::)[A-Za-z_]+)+!?           # an attribute, or a file's name
+  | [a-z_]+=.* | \[\^.* | ![a-z]+                                  # an argument, a pattern, a YAML tag
+  | [\w.]*[a-z\d](?:Key|Token|Secret|Password)(?:[A-Z][a-z]{3,})* | \w+_password\d?
   | [\w.+-]+@[\w-]+(?:\.[a-z]{2,})+
 """
 _TERMS = r"""(?xi)
     (?:argon|pbkdf|sha|md|aes|rsa|base|utf|oauth|fido|wpa|ed|[hre]s|scram-sha|pbkdf2-sha|x|v|ipv|tls|ntlmv|log4j|ec)
-    -?\d[\d.]*(?:id|i|d)?(?:-[a-z]+)?
+    -?\d[\d.]*(?:id|i|d)?(?:-[a-z\d]+){0,2}
   | 1password | [2m]fa | auth0 | k8s | s3 | n/a | \d+(?:\+|st|nd|rd|th|[smhdx]|ms|px) | \d+[-–]\d{1,2}
   | \d+\+?-?(?:bit|byte|char|character|digit|day|hour|minute|word|letter|factor)s?(?:-[a-z]+)?
   | \d{4}-\d\d-\d\d.* | \d{1,2}[:/.]\d{1,2}(?:[:/.]\d{1,4})?
 """
-_TYPES = frozenset(
-    "none null nil true false yes no on off undefined str string text int bytes bool boolean any optional required "
-    "password passwd pass pwd passphrase secret token mypassword value varchar secretstr empty env".split()
-)
+_TYPES = {
+    "none", "null", "nil", "true", "false", "yes", "no", "on", "off", "undefined", "str", "string", "text", "int",
+    "bytes", "bool", "boolean", "any", "optional", "required", "password", "passwd", "pass", "pwd", "passphrase",
+    "secret", "token", "mypassword", "value", "varchar", "secretstr", "empty", "env",
+}  # fmt: skip
 
 # What is said about a password, as opposed to what one is. Endings such as -ed and -able cover most other such words.
 _ORDINARY = """
@@ -46,7 +51,8 @@ _ORDINARY = """
     tbd todo test local remote later soon today tomorrow yesterday first last next best better worse worst fresh lame
     terrible awful stupid critical essential crucial confidential personal identical similar obvious current obsolete
     numeric alphanumeric static dynamic correct auto manual data key code text number integer object bearer basic
-    falsch richtig sicher geheim abgelaufen leer incorrecta correcta segura obligatoria faux obligatoire requis errada
+    passwort kennwort senha wachtwoord falsch richtig sicher geheim abgelaufen leer
+    incorrecta correcta segura obligatoria faux obligatoire requis errada
 """
 _ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "ive", "tion", "ment", "ful")
 
@@ -83,6 +89,16 @@ def is_password(value: str) -> bool:
     return has_sign or any(map(str.isdigit, value)) or (len(value) >= 8 and _is_jumbled(value))
 
 
+def is_surely_password(value: str) -> bool:
+    """Unlike a host, a ticket, a hash or a name in code, so that it needs no word to point at it."""
+    if not 8 <= len(value) <= 40 or sum(map(str.isalpha, value)) < 3 or not is_password(value):
+        return False
+    if re.search(r"[/=]|\A[@#]|\A[0-9a-f-]+\Z|\A[A-Z0-9_-]+\Z|\A(?:[A-Z][a-z]{2,})+\d[A-Z]?\Z", value):
+        return False
+    has_sign = any(sign in value.rstrip("?") for sign in "!@#$%^&*")
+    return has_sign or (value.isalnum() and _is_jumbled(value)) or bool(re.fullmatch(r"[A-Za-z-]{4,}\d{2,4}", value))
+
+
 def is_ordinary(value: str) -> bool:
     """Words that describe a password ("expired", "case-sensitive") or name one ("db_password")."""
     words = re.split(r"[-_/ ]", value[:_LONGEST].lower().rstrip("!?."))
@@ -106,7 +122,7 @@ def _is_common(word: str) -> bool:
 
 @cache
 def _common_words() -> frozenset[str]:
-    return _TYPES.union(_ORDINARY.split())
+    return frozenset({*_TYPES, *_ORDINARY.split()})
 
 
 def is_token(value: str) -> bool:
