@@ -30,3 +30,15 @@ def run_python(code, *arguments, **options):
         output = process.communicate()[0]
     assert process.returncode == 0
     return output
+
+
+def files_holding(home, text):
+    """Every file under the home that has these bytes anywhere in it, in any case."""
+    wanted = (text.encode() if isinstance(text, str) else text).lower()
+    return [path.name for path in home.rglob("*") if path.is_file() and wanted in _read(path).lower()]
+
+
+def _read(path):
+    # In another process: closing a file here would drop the locks that SQLite holds on it for this one.
+    code = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
+    return subprocess.run([sys.executable, "-IS", "-c", code, path], capture_output=True, check=True).stdout

@@ -10,8 +10,10 @@ from byheart.errors import (
     StorageError,
 )
 from byheart.memory import Memory
-from byheart.records import Change, Health, Hit, Note, Saved, Session, Turn
+from byheart.records import Change, Erased, Health, Hit, Note, Pending, Saved, Session, Turn
 from byheart.search.embedders import Embedder, EndpointEmbedder, OnnxEmbedder
+from byheart.tools import Tools
+from byheart.toolspec import ToolResult
 
 __all__ = [
     "ByheartError",
@@ -20,6 +22,7 @@ __all__ = [
     "Embedder",
     "EmbeddingError",
     "EndpointEmbedder",
+    "Erased",
     "Health",
     "Hit",
     "InvalidInputError",
@@ -27,9 +30,12 @@ __all__ = [
     "NotFoundError",
     "Note",
     "OnnxEmbedder",
+    "Pending",
     "Saved",
     "SecretError",
     "Session",
     "StorageError",
+    "ToolResult",
+    "Tools",
     "Turn",
 ]

@@ -4,22 +4,29 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from byheart import fences, times
-from byheart.records import Note
+from byheart.records import Hit, Note
 
 SHORTEST_LINE = 30
 
 
-def line(note: Note) -> str:
-    """One note as a model sees it, everywhere."""
-    marks = [
-        note.id,
-        times.day(note.at),
-        note.scope,
-        *["pinned"] * note.pinned,
-        *["by agent"] * (note.origin == "agent"),
-    ]
-    topic = f"{note.topic}: " if note.topic else ""
-    return "- " + fences.inert(f"[{', '.join(marks)}] {topic}{note.text}")
+def line(item: Note | Hit, text: str | None = None) -> str:
+    """A note or a turn as a model sees it, everywhere. `text` may be a part of it."""
+    if isinstance(item, Hit) and item.kind == "turn":
+        start, about = place(item.session or ""), [f"turn {item.position}", item.name or item.role or ""]
+    else:
+        start, about = item.id, [item.scope, *["pinned"] * (isinstance(item, Note) and item.pinned)]
+        about += ["by agent"] * (item.origin == "agent")
+    topic = f"{item.topic}: " if item.topic else ""
+    return mark(start) + fences.inert(f"{', '.join([times.day(item.at), *about])}] {topic}{text or item.text}")
+
+
+def mark(start: str) -> str:
+    """How an item's line begins, by which erasure finds its copies."""
+    return f"- [{fences.inert(start)}, "
+
+
+def place(session: str) -> str:
+    return f"session {session}"
 
 
 def opening(scopes: Iterable[Sequence[Note]], total: int, findings: int, max_chars: int) -> str:

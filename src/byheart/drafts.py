@@ -1,13 +1,11 @@
-"""Check what a caller wants stored. Every note, by every way in, passes through here."""
+"""Check the arguments that callers give, and say what is wrong with them."""
 
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar, get_args
 
-from byheart import times
 from byheart.errors import InvalidInputError
 from byheart.records import Origin, Scope, Status
-from byheart.times import When
 
 MAX_NOTE = 8_000
 MAX_KEYED_NOTE = 100_000
@@ -21,7 +19,7 @@ _T = TypeVar("_T")
 
 
 class Draft(NamedTuple):
-    """A note that is fit to be stored."""
+    """A note that is fit to be stored. Only `guard.notes.draft` makes one."""
 
     text: str
     project: str  # "" for the user scope
@@ -35,29 +33,7 @@ class Draft(NamedTuple):
     status: Status
     session: str | None
     key: str | None
-
-
-def draft(
-    text: str,
-    *,
-    project: str,
-    topic: str | None = None,
-    tags: Iterable[str] = (),
-    replaces: str | Iterable[str] | None = None,
-    pinned: bool = False,
-    at: When | None = None,
-    expires: When | None = None,
-    origin: Origin = "person",
-    not_a_secret: bool = False,
-    session: str | None = None,
-    key: str | None = None,
-) -> Draft:
-    text = note_text(text, MAX_KEYED_NOTE if key else MAX_NOTE)
-    return Draft(
-        text, project, topic_of(topic), tags_of(tags), several(replaces, "replaces"), bool(pinned),
-        times.micros(at, "at"), times.micros(expires, "expires"), choice(origin, Origin, "origin"), "active",
-        session, key,
-    )  # fmt: skip
+    not_a_secret: bool
 
 
 def note_text(text: str, limit: int) -> str:
@@ -71,6 +47,10 @@ def note_text(text: str, limit: int) -> str:
 
 def topic_of(topic: str | None) -> str | None:
     return None if topic is None else _label(topic, "A topic") or None
+
+
+def folded(topic: str) -> str:
+    return " ".join(topic.split()).casefold()
 
 
 def tags_of(tags: Iterable[str]) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int], object]  # told how many more items are done
 
 CACHE_BYTES = 256 * 1024 * 1024
+BULK = 200  # after a write of this many, the index is packed
 _LATE_LIMIT = 2000  # how many unembedded texts one search will wait for
 _BATCH = 256
 _PACK_AFTER = 500  # entries outside the packed copy, or one in twenty if that is more

@@ -72,6 +72,11 @@ class Live:
                 sheets.mark_due(book.ledger, name)
         return path
 
+    def unwritten(self) -> list[Path]:
+        """The files that could not be brought up to date, or not even be read."""
+        with self._store.read() as ledger:
+            return [self.path(sheet.name) for sheet in self._sheets(ledger) if sheet.state == "due"]
+
     def _sheets(self, ledger: Ledger) -> list[Sheet]:
         return sheets.load(ledger, self._paths) if self._folder else []
 
@@ -96,7 +101,7 @@ class Live:
         try:
             document = Document(seen.data)
         except ValueError:
-            sheets.save(ledger, Sheet(name, sheet.state, seen.checksum, _NOT_UTF8))
+            sheets.save(ledger, Sheet(name, "due", seen.checksum, _NOT_UTF8))
             return
         ledger.begin("edit")
         merge = Merge(Notebook(ledger, by_words), name, document)
@@ -138,7 +143,17 @@ class Live:
 def _extended(ledger: Ledger, sheet: Sheet, seen: Snapshot, revision: Revision) -> tuple[Pieces, Ends] | None:
     if not sheet.ends or (added := sheets.additions(ledger, sheet)) is None:
         return None
-    return extended(seen.data, json.loads(sheet.ends), [Item(row.text, row.topic) for row in added], revision)
+    topics = {_key(ledger, row.topic or ""): row.topic or "" for row in added}
+    ends = {topics.get(key, key): end for key, end in json.loads(sheet.ends).items()}
+    if result := extended(seen.data, ends, [Item(row.text, row.topic) for row in added], revision):
+        keys = {topic: key for key, topic in topics.items()}
+        return result[0], {keys.get(topic, topic): end for topic, end in result[1].items()}
+    return None
+
+
+def _key(ledger: Ledger, topic: str) -> str:
+    """Stands in for a heading in the database, since a person may have typed a secret there."""
+    return f"\t{ledger.digest(topic)}"
 
 
 def _rewritten(ledger: Ledger, name: str, seen: Snapshot, revision: Revision) -> tuple[Pieces, Ends | None]:
@@ -170,4 +185,4 @@ def _rewritten(ledger: Ledger, name: str, seen: Snapshot, revision: Revision) ->
             break
     sheets.save_layout(ledger, name, order)
     data, ends = result.encoded(revision)
-    return [data], ends
+    return [data], ends and {_key(ledger, topic): end for topic, end in ends.items()}

@@ -5,6 +5,7 @@ from functools import cache
 
 from byheart import drafts
 from byheart.errors import InvalidInputError, SecretError
+from byheart.guard import notes as guard
 from byheart.markdown import diff
 from byheart.markdown.document import Document, Revision
 from byheart.markdown.parse import Block
@@ -82,7 +83,7 @@ class Merge:
     def _draft(self, block: Block) -> drafts.Draft | None:
         origin: Origin = "external" if self._findings else "person"
         try:
-            return drafts.draft(block.text, project=self._project, topic=block.topic, origin=origin)
+            return guard.draft(block.text, project=self._project, topic=block.topic, origin=origin)
         except (InvalidInputError, SecretError) as error:
             self.problems.append(f"line {block.start + 1} was not stored. {error}")
             return None

@@ -9,11 +9,31 @@ from byheart.errors import InvalidInputError
 
 MAX_TEXT = 2 * 1024 * 1024
 MAX_BLOCK = 1024 * 1024
+INTERRUPTED = "This call was interrupted, and may or may not have taken effect. Ask before repeating a change."
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _SENT_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
+_OPAQUE = ("role", "type", "id", "name", "status", "call_id", "tool_use_id", "tool_call_id", "signature",
+           "encrypted_content")  # fmt: skip
 
 Body = dict[str, Any]
+
+
+class Call(NamedTuple):
+    """A model's request to run one of the caller's tools."""
+
+    id: str
+    name: str
+    arguments: Any
+    kind: str  # its type in its API
+
+    def answer(self, text: str, *, is_error: bool = False) -> Body:
+        if self.kind == "tool_use":
+            block = {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": is_error}
+            return {"role": "user", "content": [block]}
+        if self.kind == "function":
+            return {"role": "tool", "tool_call_id": self.id, "content": text}
+        return {"type": f"{self.kind}_output", "call_id": self.id, "output": text}
 
 
 class Message(NamedTuple):
@@ -25,9 +45,7 @@ class Message(NamedTuple):
     @property
     def role(self) -> str:
         """Who is speaking. Anthropic's tool results come as the user's, and Responses' items have no role."""
-        role = str(self.body.get("role") or "assistant")
-        only_results = not self.words and any(map(is_result, self.parts()))
-        return "tool" if only_results and (role == "user" or "role" not in self.body) else role
+        return "tool" if self.results() and not self.words else str(self.body.get("role") or "assistant")
 
     @property
     def words(self) -> str:
@@ -44,6 +62,29 @@ class Message(NamedTuple):
         for field in () if is_result(self.body) else ("content", "tool_calls"):
             if isinstance(self.body.get(field), list):
                 yield from (part for part in self.body[field] if isinstance(part, dict))
+
+    def calls(self) -> list[Call]:
+        return [call for part in self.parts() if (call := call_in(part))]
+
+    def results(self) -> list[Body]:
+        """The results of the caller's tools. Those of the provider's own stand inside the assistant's message."""
+        return [part for part in self.parts() if is_result(part) and self.body.get("role") != "assistant"]
+
+
+def call_in(part: Body) -> Call | None:
+    kind = part.get("type")
+    if kind == "tool_use":
+        return Call(str(part.get("id")), str(part.get("name")), part.get("input"), kind)
+    if kind in ("function_call", "custom_tool_call"):
+        return Call(str(part.get("call_id")), str(part.get("name")), part.get("arguments", part.get("input")), kind)
+    if isinstance(function := part.get("function"), dict):
+        return Call(str(part.get("id")), str(function.get("name")), function.get("arguments"), "function")
+    return None
+
+
+def answered(result: Body) -> str:
+    """The id of the call that a result answers."""
+    return str(result.get("tool_use_id") or result.get("tool_call_id") or result.get("call_id") or "")
 
 
 def is_result(part: Body) -> bool:
@@ -134,12 +175,38 @@ def _is_text(block: Any) -> bool:
     return isinstance(block, dict) and block.get("type") in _TEXT_BLOCKS
 
 
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: map_strings(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+def map_text(body: Body, change: Callable[[str, str], str]) -> Body:
+    """Apply `change(field, text)` to all that someone wrote in a message, also within a call's JSON arguments."""
+
+    def walk(field: str, value: Any, free: bool) -> Any:
+        if isinstance(value, list):
+            return [walk(field, item, free) for item in value]
+        if isinstance(value, dict):
+            if free or field == "input":  # a tool's own field names are text too, and mean nothing to the protocol
+                return {change("", name): walk(name, item, True) for name, item in value.items()}
+            is_base64 = value.get("type") in ("base64", "redacted_thinking")
+            return value if is_base64 else {name: walk(name, item, free) for name, item in value.items()}
+        if free and type(value) is int:  # a PIN or a card number
+            return value if (text := change(field, str(value))) == str(value) else text
+        if not isinstance(value, str) or (not free and (field in _OPAQUE or _is_data_url(field, value))):
+            return value
+        if field == "arguments" and not free and isinstance(parsed := _json(value), dict):
+            changed = walk("input", parsed, free)
+            return value if changed == parsed else json.dumps(changed, ensure_ascii=False)
+        return change(field, value)
+
+    return {name: walk(name, item, False) for name, item in body.items()}
+
+
+def _is_data_url(field: str, value: str) -> bool:
+    return field in ("url", "image_url", "file_data") and value.startswith("data:")
+
+
+def _json(text: str) -> Any:
+    try:
+        return _as_json(json.loads(text))
+    except (ValueError, RecursionError):
+        return None
 
 
 def _as_json(value: Any, depth: int = 0) -> Any:

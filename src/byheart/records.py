@@ -10,6 +10,7 @@ from byheart.entries import Kind
 Scope = Literal["user", "project"]
 Origin = Literal["person", "agent", "external"]
 Status = Literal["active", "held", "replaced", "forgotten", "expired"]
+PendingKind = Literal["held", "finding", "duplicate"]
 
 TRUST: dict[str, int] = {"external": 0, "agent": 1, "person": 2}
 
@@ -33,6 +34,7 @@ class Note:
     ended: datetime | None = None  # when it was replaced or forgotten; None if its saving was undone
     replaced_by: str | None = None
     key: str | None = None
+    not_a_secret: bool = False  # a person cleared a false alarm
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +97,8 @@ class Session:
     updated: datetime
     turns: int
     outside: bool  # it has read outside content
+    altered: bool = False  # something in it was redacted, omitted or erased
+    trusted: tuple[str, ...] = ()  # the tools whose results are not outside content
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +112,26 @@ class Change:
     notes: int
     turns: int
     summary: str  # the text of one of its notes
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    """A note that waits for a person to approve, correct or drop it."""
+
+    kind: PendingKind
+    note: Note
+    reason: str
+    source: Turn | None  # the turn that it most likely came from, if its session was recorded
+    twin: Note | None = None  # the older note, for a duplicate
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """What an erasure removed, and what it left that says the same."""
+
+    ids: tuple[str, ...]
+    notes: tuple[Note, ...]
+    turns: tuple[Turn, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from byheart import drafts, messages, recording, times
 from byheart.errors import InvalidInputError, SecretError
 from byheart.finder import Finder, Progress
+from byheart.guard import notes as guard
+from byheart.guard import secrets
 from byheart.live import Live
 from byheart.records import Note, Origin, Scope, Session, Status, Turn
 from byheart.store import changes, projects, rows, sessions
@@ -110,7 +112,7 @@ class Import:
         try:
             match item:
                 case Skipped():
-                    self._report.skipped.append(item)
+                    self._report.skipped.append(Skipped(*map(secrets.redact, item)))
                 case Project() if self._forced is None:
                     self._project(book.ledger, item)
                 case Fact():
@@ -118,11 +120,11 @@ class Import:
                 case Note():
                     self._note(book, item)
                 case Transcript():
-                    self._turns(book, item.session, self._project_for(None), messages.read_all(item.messages), item.at)
+                    self._transcript(book.ledger, item)
                 case Conversation():
-                    self._conversation(book, item)
+                    self._conversation(book.ledger, item)
         except (InvalidInputError, SecretError) as error:
-            self._report.skipped.append(Skipped(_where(item), str(error)))
+            self._report.skipped.append(Skipped(secrets.redact(_where(item)), str(error)))
 
     def _project_for(self, scope: Scope | None) -> str:
         if self._forced is not None:
@@ -133,7 +135,7 @@ class Import:
 
     def _project(self, ledger: Ledger, project: Project) -> None:
         known, keys = projects.load(ledger), {drafts.plain(key, "A project's key") for key in project.keys}
-        name = drafts.name_of(project.name, "A project's name")
+        name = guard.name_of(project.name, "A project's name")
         if keys and not keys & known.get(name, set()):  # the name may be another repository's here
             same = (other for other, others in known.items() if any(k.startswith("remote:") for k in keys & others))
             name = next(same, None) or next((n for n in known if keys <= known[n]), projects.free_name(known, name))
@@ -150,7 +152,7 @@ class Import:
     def _fact(self, book: Notebook, fact: Fact) -> None:
         project = self._project_for(fact.scope)
         origin: Origin = "external" if fact.finding else "agent"
-        draft = drafts.draft(fact.text, project=project, topic=fact.topic, tags=fact.tags, at=fact.at, origin=origin)
+        draft = guard.draft(fact.text, project=project, topic=fact.topic, tags=fact.tags, at=fact.at, origin=origin)
         self._add(book, book.new_row(draft))
 
     def _note(self, book: Notebook, note: Note) -> None:
@@ -169,10 +171,11 @@ class Import:
     def _row(self, book: Notebook, note: Note) -> rows.NoteRow:
         if not all(id.isascii() and id.isalnum() and len(id) <= 32 for id in (note.id, note.replaced_by or note.id)):
             raise InvalidInputError("A note's id is up to 32 letters and digits. Export the file again.")
-        draft = drafts.draft(
+        draft = guard.draft(
             note.text, project=self._own_project(book.ledger, note.project), topic=note.topic, tags=note.tags,
             pinned=note.pinned, at=note.at, expires=note.expires, origin=note.origin,
             session=_name(note.session, "A session's id"), key=note.key and drafts.plain(note.key, "A key"),
+            not_a_secret=note.not_a_secret,
         )  # fmt: skip
         row = book.new_row(draft)
         if drafts.choice(note.status, Status, "status") == "expired" and row.expires is None:
@@ -192,7 +195,12 @@ class Import:
             if current:  # a dry run keeps no batch, and must still know what the earlier ones took
                 self._seen.add((row.project, row.digest))
 
-    def _conversation(self, book: Notebook, item: Conversation) -> None:
+    def _transcript(self, ledger: Ledger, item: Transcript) -> None:
+        ready, at = recording.prepared(messages.read_all(item.messages)), times.micros(item.at, "at")
+        seqs = recording.record(ledger, item.session, self._project_for(None), ready, at)
+        self._count(ledger, item.session, seqs, len(ready.messages))
+
+    def _conversation(self, ledger: Ledger, item: Conversation) -> None:
         read = [
             messages.read(turn.message)._replace(
                 id=_name(turn.id, "A turn's id"),
@@ -202,23 +210,15 @@ class Import:
             for turn in item.turns
         ]
         origins = {turn.id: drafts.choice(turn.origin, Origin, "origin") for turn in item.turns}
-        self._turns(book, item.session.id, self._own_project(book.ledger, item.session.project), read, None, origins)
+        project = self._own_project(ledger, item.session.project)
+        seqs = recording.restore(ledger, item.session, project, recording.prepared(read), origins)
+        self._count(ledger, item.session.id, seqs, len(read))
 
-    def _turns(
-        self,
-        book: Notebook,
-        session: str,
-        project: str,
-        read: list[messages.Message],
-        at: When | None,
-        origins: dict[str, Origin] | None = None,
-    ) -> None:
-        ledger = book.ledger
-        seqs = recording.record(ledger, session, project, recording.prepared(read), times.micros(at, "at"), origins)
+    def _count(self, ledger: Ledger, session: str, seqs: list[int], offered: int) -> None:
         changes.journal_turns(ledger, seqs)
         if seqs:
             self._report.turns[session] += len(seqs)
-        self._report.known += len(read) - len(seqs)
+        self._report.known += offered - len(seqs)
 
 
 def _undone(row: rows.NoteRow) -> bool:
@@ -227,7 +227,7 @@ def _undone(row: rows.NoteRow) -> bool:
 
 
 def _name(name: str | None, what: str) -> str | None:
-    return None if name is None else drafts.name_of(name, what)
+    return None if name is None else guard.name_of(name, what)
 
 
 def _where(item: Item) -> str:
@@ -252,9 +252,6 @@ def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
 def everything(ledger: Ledger) -> Iterator[Record]:
     for name, keys in projects.load(ledger).items():
         yield Project(name, sorted(keys))
-    last = 0
-    while page := rows.select(ledger, "seq > :last ORDER BY seq LIMIT :limit", last=last, limit=_BATCH):
-        yield from (row.record(ledger.now) for row in page)
-        last = page[-1].seq
+    yield from (row.record(ledger.now) for row in rows.every(ledger))
     for session in reversed(sessions.listed(ledger, None)):
         yield Conversation(session, sessions.turns(ledger, session.id))

@@ -17,7 +17,7 @@ def screen(cli, monkeypatch):
 
 
 def test_stored_text_cannot_drive_the_terminal(cli, screen):
-    id = cli.save(HOSTILE, "--topic", HOSTILE, "--tag", HOSTILE)
+    id = cli.json("remember", HOSTILE, "--topic", HOSTILE, "--tag", HOSTILE, terminal=True)["note"]["id"]
     with Memory() as memory:
         memory.record(HOSTILE, [{"role": "user", "name": HOSTILE, "content": HOSTILE + "\rover"}])
     commands = [["list"], ["recall", "key"], ["context"], ["versions", id], ["undo", "--list"], ["sessions"]]

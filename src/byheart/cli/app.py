@@ -18,6 +18,8 @@ COMMANDS = {
     "forget": "notes:forget",
     "unforget": "notes:unforget",
     "undo": "undo:undo",
+    "review": "review:review",
+    "erase": "erase:erase",
     "sessions": "sessions:sessions",
     "import": "importing:import_",
     "export": "export:export",

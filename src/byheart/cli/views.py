@@ -53,14 +53,25 @@ def _status(note: Note) -> str:
 def saved(saved: Saved, replaced: Sequence[str] = ()) -> None:
     verb = Styled("Already in", "warn") if saved.duplicate else Styled("Saved to", "good")
     others = ", ".join(id for id in replaced if id != saved.note.id)
-    output.say(verb, f" {scope_name(saved.note.project)}", f", replacing {others}." if others else ".")
+    output.say(
+        verb,
+        f" {scope_name(saved.note.project)}",
+        f", replacing {others}." if others and saved.note.status != "held" else ".",
+    )
     note(saved.note)
+    if saved.note.status == "held":
+        output.hint("It is held, and has no effect until a person approves it with: byheart review")
     if saved.similar:
         output.say()
         output.say(Styled("Similar notes", "bold"))
         for similar in saved.similar:
             output.entry(similar.id, brief(similar.text))
         output.hint(f"To replace one: byheart remember SAME_TEXT --scope {saved.note.scope} --replaces ID")
+
+
+def waiting(count: int) -> None:
+    if count:
+        output.say(Styled(f"{output.count(count, 'note')} to review: run byheart review", "warn"))
 
 
 def hits(hits: Sequence[Hit], project: str | None, *, explain: bool = False) -> None:

@@ -26,11 +26,11 @@ _SHAPES: dict[str, dict[str, type | tuple[type, ...]]] = {
     "note": {
         "id": str, "text": str, "scope": str, "topic": (str, _NONE), "tags": list, "origin": str, "status": str,
         "pinned": bool, "at": str, "expires": (str, _NONE), "session": (str, _NONE), "project": (str, _NONE),
-        "ended": (str, _NONE), "replaced_by": (str, _NONE), "key": (str, _NONE),
+        "ended": (str, _NONE), "replaced_by": (str, _NONE), "key": (str, _NONE), "not_a_secret": bool,
     },
     "session": {
         "id": str, "project": (str, _NONE), "title": str, "started": str, "updated": str, "turns": _DERIVED,
-        "outside": bool,
+        "outside": bool, "altered": bool,
     },
     "turn": {
         "id": str, "session": str, "position": _DERIVED, "role": _DERIVED, "name": (str, _NONE), "origin": str,

@@ -84,3 +84,9 @@ def _signature(path: Path) -> Signature | None:
     except FileNotFoundError:
         return None
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, max(stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() and path.exists():  # or its target would keep the text
+        path.write_bytes(b"")
+    path.unlink(missing_ok=True)

@@ -78,8 +78,8 @@ class _Reader:
             return self.note(at, end)  # words follow the comment, and must not be lost
         if bullet := _BULLET.match(line):
             return self.note(at, at + 1, bullet[0])
-        if end := self.fence_end(at):
-            return self.note(at, end)
+        if fence_end := self.fence_end(at):
+            return self.note(at, fence_end)
         underline = at + 1 < len(self.lines) and _UNDERLINE.fullmatch(self.lines[at + 1])
         if underline and not _SENTENCE_END.search(line.rstrip()[-8:]):
             return self.heading(at, at + 2, line, "#" if "=" in underline[1] else "##")

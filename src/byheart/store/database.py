@@ -24,6 +24,9 @@ class Database(Protocol):
 
     def backup(self, target: Path) -> None: ...
 
+    def scrub(self) -> None:
+        """Make sure that deleted rows are gone from the engine's files too."""
+
     def damage(self) -> list[str]:
         """What the engine's own integrity check finds."""
 

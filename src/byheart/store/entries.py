@@ -42,6 +42,11 @@ def _admitted(ledger: Ledger, vectors: bytes | None, model: str | None) -> bytes
     return vectors if model == ledger.head.model else None
 
 
+def by_seq(ledger: Ledger, seqs: list[int]) -> dict[int, Encoded]:
+    found = ledger.among("SELECT seq, terms, vectors FROM entries WHERE owner = :owner AND seq IN ({})", seqs)
+    return {seq: Encoded(terms, vectors, ledger.head.model) for seq, terms, vectors in found}
+
+
 def touch(ledger: Ledger, seq: int) -> None:
     ledger.rows("UPDATE entries SET rev = :rev WHERE owner = :owner AND seq = :seq", seq=seq, rev=ledger.revise())
 

@@ -7,7 +7,7 @@ from typing import Any
 from byheart.drafts import Draft
 from byheart.entries import Source
 from byheart.errors import InvalidInputError
-from byheart.records import TRUST
+from byheart.records import TRUST, Status
 from byheart.store import entries, rows, sheets
 from byheart.store.entries import Encoded
 from byheart.store.ledger import Ledger, token
@@ -72,8 +72,8 @@ class Notebook:
         seq = ledger.next_seq()
         return NoteRow(
             seq, id, draft.text, ledger.digest(draft.text), draft.key, draft.session,
-            ledger.now if draft.at is None else draft.at, seq, draft.project, draft.topic, tags_json(draft.tags),
-            draft.origin, draft.status, int(draft.pinned), draft.expires, None, None,
+            ledger.now if draft.at is None else draft.at, seq, int(draft.not_a_secret), draft.project, draft.topic,
+            tags_json(draft.tags), draft.origin, draft.status, int(draft.pinned), draft.expires, None, None,
         )  # fmt: skip
 
     def twin(self, row: NoteRow) -> NoteRow | None:
@@ -110,11 +110,8 @@ class Notebook:
         ended = row.at if row.status == "held" else max(row.at, self.ledger.now)  # a held note was never in force
         return self.put(row, self.active(id)._replace(status="forgotten", ended=ended))
 
-    def unforget(self, id: str) -> NoteRow:
-        row = rows.get(self.ledger, id)
-        if row.status != "forgotten":
-            row = self.active(id)
-        after = row._replace(status="active", ended=None) if row.status == "forgotten" else row
+    def unforget(self, row: NoteRow, status: Status) -> NoteRow:
+        after = row._replace(status=status, ended=None) if row.status == "forgotten" else self.active(row.id)
         if after.status_at(self.ledger.now) == "expired":
             after = after._replace(expires=None)
         self.refuse_twin(after)
@@ -132,8 +129,8 @@ def state_of(row: NoteRow) -> str:
 
 
 def _reaffirmed(old: NoteRow, new: NoteRow) -> NoteRow:
-    """A note after its text was saved again. A less trusted writer changes nothing."""
-    if TRUST[new.origin] < TRUST[old.origin] or new.status == "held":
+    """A note after its text was saved again. A less trusted writer changes nothing, nor does a model a pinned note."""
+    if TRUST[new.origin] < TRUST[old.origin] or (new.origin != "person" and (old.pinned or new.status == "held")):
         return old
     if new.origin != old.origin and (old.origin == "external" or old.status == "held"):
         old = old._replace(topic=None, tags="[]", status="active")  # the writer vouches for the text alone

@@ -1,10 +1,10 @@
 """Notes as they are stored, and the queries that read them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from byheart.entries import Source
+from byheart.entries import Filter, Source
 from byheart.errors import NotFoundError
 from byheart.records import Note, Origin, Status
 from byheart.store.ledger import Ledger
@@ -20,6 +20,7 @@ class NoteRow(NamedTuple):
     session: str | None
     at: int
     place: int  # shared with the note that it replaced, whose line in the Markdown it takes
+    not_a_secret: int
     # What follows can change, and is what the journal keeps.
     project: str
     topic: str | None
@@ -30,6 +31,7 @@ class NoteRow(NamedTuple):
     expires: int | None
     ended: int | None
     successor: str | None
+    reviewed: int = 0  # a person has approved it, so it is no longer offered as a duplicate
 
     def status_at(self, now: int) -> Status:
         return (
@@ -43,7 +45,7 @@ class NoteRow(NamedTuple):
         return Note(
             self.id, self.text, "project" if self.project else "user", self.topic, tags_of(self.tags), self.origin,
             self.status_at(now), bool(self.pinned), moment(self.at), moment(self.expires), self.session,
-            self.project or None, moment(self.ended), self.successor, self.key,
+            self.project or None, moment(self.ended), self.successor, self.key, bool(self.not_a_secret),
         )  # fmt: skip
 
 
@@ -97,6 +99,53 @@ def listed(ledger: Ledger, projects: Iterable[str], status: Status | None) -> li
     return sorted(rows, key=lambda row: (row.at, row.seq))
 
 
+def every(ledger: Ledger) -> Iterator[NoteRow]:
+    last = 0
+    while found := select(ledger, "seq > :last ORDER BY seq LIMIT 1000", last=last):
+        yield from found
+        last = found[-1].seq
+
+
+def _in(projects: Sequence[str]) -> tuple[str, dict[str, Any]]:
+    """The notes of one or two scopes that people see, which keyed notes are not."""
+    return "project IN (:first, :last) AND key IS NULL", {"first": projects[0], "last": projects[-1]}
+
+
+def page(ledger: Ledger, projects: Sequence[str], filter: Filter, offset: int, limit: int) -> tuple[list[NoteRow], int]:
+    """One page of active notes, pinned ones and then the newest, and how many there are in all."""
+    where, scopes = _in(projects)
+    sql = f"""SELECT seq, topic FROM notes WHERE owner = :owner AND {ACTIVE} AND {where} AND origin != :hidden
+        AND at BETWEEN :since AND :until ORDER BY pinned DESC, at DESC, seq DESC"""
+    since, until = -(2**62) if filter.since is None else filter.since, 2**62 if filter.until is None else filter.until
+    found = ledger.rows(sql, hidden="external" * filter.loadable, since=since, until=until, **scopes)
+    seqs = [seq for seq, topic in found if filter.topics is None or (topic or "").casefold() in filter.topics]
+    notes = by_seq(ledger, seqs[offset : offset + limit])
+    return [notes[seq] for seq in seqs[offset : offset + limit]], len(seqs)
+
+
+def topics(ledger: Ledger, projects: Sequence[str], *, findings: bool) -> list[str]:
+    """The topics of the active notes, the largest first."""
+    where, scopes = _in(projects)
+    sql = f"""SELECT topic FROM notes WHERE owner = :owner AND {ACTIVE} AND {where} AND origin != :hidden
+        AND topic IS NOT NULL GROUP BY topic ORDER BY count(*) DESC, min(seq)"""
+    return [topic for (topic,) in ledger.rows(sql, hidden="" if findings else "external", **scopes)]
+
+
+_AWAITING = f"status IN ('held', 'active') AND (status = 'held' OR (origin = 'external' AND {ACTIVE}))"
+
+
+def awaiting(ledger: Ledger, projects: Sequence[str]) -> list[NoteRow]:
+    """Held notes and findings, keyed or not."""
+    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {_AWAITING} AND project IN (:first, :last)"
+    return sorted(by_seq(ledger, (seq for (seq,) in ledger.rows(sql, **_in(projects)[1]))).values())
+
+
+def unreviewed(ledger: Ledger, projects: Sequence[str], limit: int) -> list[NoteRow]:
+    where, scopes = _in(projects)
+    where = f"{ACTIVE} AND {where} AND origin != 'external' AND reviewed = 0 ORDER BY seq DESC LIMIT :limit"
+    return select(ledger, where, limit=limit, **scopes)
+
+
 def loadable(ledger: Ledger, project: str, limit: int) -> list[NoteRow]:
     """The first notes of a scope that a session may be told: pinned ones, then the newest."""
     where = f"""{ACTIVE} AND project = :project AND origin != 'external' AND key IS NULL
@@ -132,6 +181,11 @@ def versions(ledger: Ledger, row: NoteRow) -> list[NoteRow]:
         found[row.seq] = row
         waiting += [old for old in select(ledger, "successor = :id", id=row.id) if old.seq not in found]
     return [found[seq] for seq in sorted(found)]
+
+
+def bury(ledger: Ledger, digests: Iterable[int]) -> None:
+    for digest in digests:
+        ledger.rows("INSERT INTO tombstones VALUES (:owner, :digest) ON CONFLICT DO NOTHING", digest=digest)
 
 
 def buried(ledger: Ledger, digest: int) -> bool:

@@ -1,5 +1,7 @@
 """The tables, as a list of migrations. A released migration is never edited: add another."""
 
+import re
+
 from byheart.errors import StorageError
 from byheart.store.database import Connection
 
@@ -17,15 +19,16 @@ MIGRATIONS = [
 
     CREATE TABLE notes (
         owner TEXT, seq BIGINT, id TEXT NOT NULL, text TEXT NOT NULL, digest BIGINT NOT NULL, key TEXT, session TEXT,
-        at BIGINT NOT NULL, place BIGINT NOT NULL, project TEXT NOT NULL, topic TEXT, tags TEXT NOT NULL,
-        origin TEXT NOT NULL, status TEXT NOT NULL, pinned INTEGER NOT NULL, expires BIGINT, ended BIGINT,
-        successor TEXT, PRIMARY KEY (owner, seq)
+        at BIGINT NOT NULL, place BIGINT NOT NULL, not_a_secret INTEGER NOT NULL,
+        project TEXT NOT NULL, topic TEXT, tags TEXT NOT NULL, origin TEXT NOT NULL, status TEXT NOT NULL,
+        pinned INTEGER NOT NULL, expires BIGINT, ended BIGINT, successor TEXT, reviewed INTEGER NOT NULL,
+        PRIMARY KEY (owner, seq)
     ) {narrow};
     CREATE UNIQUE INDEX notes_by_id ON notes (owner, id);
     CREATE INDEX notes_by_digest ON notes (owner, digest);
     CREATE INDEX notes_by_key ON notes (owner, key) WHERE key IS NOT NULL;
     CREATE INDEX notes_by_successor ON notes (owner, successor) WHERE successor IS NOT NULL;
-    CREATE INDEX notes_in_order ON notes (owner, status, project, pinned, at, seq, origin, expires, key);
+    CREATE INDEX notes_in_order ON notes (owner, status, project, pinned, at, seq, origin, expires, key, topic);
     CREATE TABLE journal (
         owner TEXT, change BIGINT, seq BIGINT, before TEXT, after TEXT, PRIMARY KEY (owner, change, seq)
     ) {narrow};
@@ -33,7 +36,8 @@ MIGRATIONS = [
 
     CREATE TABLE sessions (
         owner TEXT, id TEXT, project TEXT NOT NULL, title TEXT NOT NULL, started BIGINT NOT NULL,
-        updated BIGINT NOT NULL, turns INTEGER NOT NULL, outside INTEGER NOT NULL, PRIMARY KEY (owner, id)
+        updated BIGINT NOT NULL, turns INTEGER NOT NULL, outside INTEGER NOT NULL, altered INTEGER NOT NULL,
+        trusted TEXT NOT NULL, PRIMARY KEY (owner, id)
     ) {narrow};
     CREATE TABLE turns (
         owner TEXT, seq BIGINT, id TEXT NOT NULL, session TEXT NOT NULL, position INTEGER NOT NULL,
@@ -73,6 +77,7 @@ MIGRATIONS = [
     """,
 ]
 FORMAT = len(MIGRATIONS)
+TABLES = re.findall(r"CREATE TABLE (\w+)", "".join(MIGRATIONS))
 
 
 def is_current(version: int, where: str) -> bool:

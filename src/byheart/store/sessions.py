@@ -1,22 +1,24 @@
 """Sessions and their turns."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from byheart.entries import Source
 from byheart.errors import InvalidInputError, NotFoundError
-from byheart.messages import Message
+from byheart.messages import Body, Message
 from byheart.records import Origin, Session, Turn
 from byheart.store import entries
 from byheart.store.database import Row
-from byheart.store.ledger import Ledger, token
+from byheart.store.ledger import Ledger, Store, token
 from byheart.store.notes import Encode
+from byheart.store.rows import buried, bury
 from byheart.times import moment
 
 _TITLE = 80
 _UNSEARCHED = ("system", "developer", "tool")  # their turns are kept only for resuming
-_SESSIONS = "SELECT id, project, title, started, updated, turns, outside FROM sessions WHERE owner = :owner AND "
+_SESSIONS = """SELECT id, project, title, started, updated, turns, outside, altered, trusted FROM sessions
+    WHERE owner = :owner AND """
 _TURNS = "SELECT seq, id, session, position, role, name, origin, at, text, message FROM turns WHERE owner = :owner AND "
 
 
@@ -41,7 +43,9 @@ def get(ledger: Ledger, id: str) -> Session:
 def listed(ledger: Ledger, project: str | None) -> list[Session]:
     """The sessions of a project and of none, or (None) of every project. The latest comes first."""
     where = "TRUE" if project is None else "project IN ('', :project)"
-    return list(map(_session, ledger.rows(f"{_SESSIONS} {where} ORDER BY updated DESC, id", project=project)))
+    return list(
+        map(_session, ledger.rows(f"{_SESSIONS} {where} AND turns > 0 ORDER BY updated DESC, id", project=project))
+    )
 
 
 def turns(ledger: Ledger, session: str, start: int = 0) -> list[Turn]:
@@ -63,51 +67,103 @@ def projects_of(ledger: Ledger, seqs: Iterable[int]) -> dict[int, str]:
     return dict(ledger.among(sql, seqs))
 
 
+def every_turn(ledger: Ledger, holding: str = "") -> Iterator[tuple[int, Turn]]:
+    where = "seq > :last AND (:holding = '' OR message LIKE '%' || :holding || '%') ORDER BY seq LIMIT 200"
+    last = 0
+    while found := ledger.rows(_TURNS + where, last=last, holding=holding):
+        yield from ((row[0], _turn(row)) for row in found)
+        last = found[-1][0]
+
+
+def digest(ledger: Ledger, session: str, id: str, words: str) -> int:
+    return ledger.digest(f"\0{session}\0{id}\0{words}")
+
+
 def unseen(ledger: Ledger, session: str, messages: Iterable[Message]) -> list[Message]:
-    """The messages whose ids are not in the session yet."""
+    """The messages whose ids the session neither has nor had before it was erased."""
     sql = "SELECT 1 FROM turns WHERE owner = :owner AND session = :session AND id = :id"
     fresh: dict[object, Message] = {}
     for message in messages:
-        if message.id is None or not ledger.row(sql, session=session, id=message.id):
-            fresh.setdefault(message.id or object(), message)
+        if (id := message.id) is None:
+            fresh[object()] = message
+        elif not (
+            ledger.row(sql, session=session, id=id) or buried(ledger, digest(ledger, session, id, message.words))
+        ):
+            fresh.setdefault(id, message)
     return list(fresh.values())
 
 
-def append(ledger: Ledger, id: str, project: str, said: Iterable[Said], at: int | None, encode: Encode) -> list[int]:
+def append(ledger: Ledger, id: str, project: str, said: Sequence[Said], at: int | None, encode: Encode) -> list[int]:
     """Add turns to a session, which begins in `project` if it is new. Returns their seqs."""
-    session = find(ledger, id)
-    position, title = (session.turns, session.title) if session else (0, "")
-    seqs, moments, outside = [], [], False
-    for message, origin in said:
-        ledger.revise()
-        role, words = message.role, message.words
-        seqs.append(ledger.next_seq())
-        moments.append(next(when for when in (message.at, at, ledger.now) if when is not None))
-        simple = message.body == {"role": role, "content": words}
+    if not said:
+        return []
+    ledger.revise()
+    mark(ledger, id, project)
+    session = get(ledger, id)
+    seqs = [ledger.next_seq() for _ in said]
+    moments = [next(when for when in (message.at, at, ledger.now) if when is not None) for message, _ in said]
+    for position, (seq, when, (message, origin)) in enumerate(zip(seqs, moments, said, strict=True), session.turns):
         ledger.rows(
             """INSERT INTO turns
             VALUES (:owner, :seq, :id, :session, :position, :role, :name, :origin, :at, :text, :body)""",
-            seq=seqs[-1], id=message.id or token() + token(), session=id, position=position, role=role,
-            name=message.name, origin=origin, at=moments[-1], text=words,
-            body=None if simple else json.dumps(message.body, ensure_ascii=False),
+            seq=seq, id=message.id or token() + token(), session=id, position=position, role=message.role,
+            name=message.name, origin=origin, at=when, **_content(message),
         )  # fmt: skip
-        if words.strip() and role not in _UNSEARCHED:
-            entries.put(ledger, seqs[-1], encode(Source("turn", words, message.name or "")))
-        title = title or (title_of(words) if role == "user" else "")
-        outside |= origin == "external"
-        position += 1
-    if seqs:
-        ledger.rows(
-            """INSERT INTO sessions VALUES (:owner, :id, :project, :title, :started, :updated, :turns, :outside)
-            ON CONFLICT (owner, id) DO UPDATE SET title = :title, turns = :turns, outside = sessions.outside | :outside,
-                started = CASE WHEN sessions.turns = 0 THEN :started ELSE sessions.started END, updated = :updated""",
-            id=id, project=project, title=title, started=moments[0], updated=moments[-1], turns=position,
-            outside=int(outside),
-        )  # fmt: skip
+        _index(ledger, seq, message, encode)
+    title = session.title or next((_title(m.words) for m, _ in said if m.role == "user" and m.words), "")
+    ledger.rows(
+        """UPDATE sessions SET started = CASE WHEN turns = 0 THEN :started ELSE started END, updated = :updated,
+            title = :title, turns = turns + :count WHERE owner = :owner AND id = :id""",
+        id=id, title=title, started=moments[0], updated=moments[-1], count=len(said),
+    )  # fmt: skip
     return seqs
 
 
-def title_of(words: str) -> str:
+def rewrite(ledger: Ledger, seq: int, turn: Turn, body: Body, encode: Encode) -> None:
+    """Put a censored message in a turn's place."""
+    old, new = Message(dict(turn.message)), Message(body, name=turn.name)
+    sql = "UPDATE turns SET text = :text, message = :body WHERE owner = :owner AND seq = :seq"
+    ledger.rows(sql, seq=seq, **_content(new))
+    mark(ledger, turn.session, "", altered=True)
+    if old.words != new.words:
+        bury(ledger, [digest(ledger, turn.session, turn.id, old.words)])
+        _index(ledger, seq, new, encode)
+        sql = "UPDATE sessions SET title = :new WHERE owner = :owner AND id = :id AND title = :old"
+        ledger.rows(sql, id=turn.session, old=_title(old.words), new=_title(new.words))
+
+
+def mark(ledger: Ledger, id: str, project: str, *, outside: bool = False, altered: bool = False) -> None:
+    """Raise a session's flags, which nothing lowers again. The session is begun if need be."""
+    ledger.rows(
+        """INSERT INTO sessions VALUES (:owner, :id, :project, '', :now, :now, 0, :outside, :altered, '[]')
+        ON CONFLICT (owner, id) DO UPDATE
+        SET outside = sessions.outside | :outside, altered = sessions.altered | :altered""",
+        id=id, project=project, outside=int(outside), altered=int(altered),
+    )  # fmt: skip
+
+
+def trust(store: Store, id: str, project: str, tools: tuple[str, ...]) -> None:
+    """Keep the tools that a session trusts, so that recording judges their results as its memory tools do."""
+    with store.read() as ledger:
+        session = find(ledger, id)
+    if tools != (session.trusted if session else ()):
+        with store.write() as ledger:
+            mark(ledger, id, project)
+            sql = "UPDATE sessions SET trusted = :tools WHERE owner = :owner AND id = :id"
+            ledger.rows(sql, id=id, tools=json.dumps(tools))
+
+
+def _content(message: Message) -> dict[str, str | None]:
+    simple = message.body == {"role": message.role, "content": message.words}
+    return {"text": message.words, "body": None if simple else json.dumps(message.body, ensure_ascii=False)}
+
+
+def _index(ledger: Ledger, seq: int, message: Message, encode: Encode) -> None:
+    if message.words.strip() and message.role not in _UNSEARCHED:
+        entries.put(ledger, seq, encode(Source("turn", message.words, message.name or "")))
+
+
+def _title(words: str) -> str:
     return " ".join(words[: 4 * _TITLE].split())[:_TITLE]
 
 
@@ -127,8 +183,18 @@ def withdraw(ledger: Ledger, seqs: list[int]) -> None:
 
 
 def _session(row: Row) -> Session:
-    id, project, title, started, updated, count, outside = row
-    return Session(id, project or None, title, moment(started), moment(updated), count, bool(outside))
+    id, project, title, started, updated, count, outside, altered, trusted = row
+    return Session(
+        id,
+        project or None,
+        title,
+        moment(started),
+        moment(updated),
+        count,
+        bool(outside),
+        bool(altered),
+        tuple(json.loads(trusted)),
+    )
 
 
 def _turn(row: Row) -> Turn:

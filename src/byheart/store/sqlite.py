@@ -18,6 +18,7 @@ from byheart.store.database import Connection, Row
 APPLICATION_ID = int.from_bytes(b"byht")
 PATIENCE = 120  # seconds to wait for another writer
 _PAUSE = 0.002
+_creating = threading.Lock()
 
 _RESTORE = "Nothing was changed. Move it aside, then restore a backup or let the Markdown files refill a new one."
 _REMEDIES: dict[type[Exception], str] = {
@@ -39,9 +40,7 @@ class SQLite:
         self.address = str(path)
         self._lock = threading.RLock()
         with self._explained():
-            if not path.exists():
-                make_private(path.parent)
-                path.touch(mode=0o600)  # SQLite gives its other files the same mode
+            _create(path)
             self._connection = apsw.Connection(self.address)
             self._connection.set_busy_handler(_wait)
             try:
@@ -51,7 +50,7 @@ class SQLite:
                 raise
 
     def _prepare(self) -> None:
-        self._run("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000", {})
+        self._run("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8000000", {})
         if self._is_current():
             return
         while not self._entered_wal():
@@ -106,6 +105,22 @@ class SQLite:
             with suppress(OSError):
                 partial.unlink()
 
+    def scrub(self) -> None:
+        """Rebuild the file from its live rows, then empty the log, which waits for older readers to finish."""
+        with self._lock, self._explained():
+            self._run("VACUUM", {})
+            for _ in range(int(PATIENCE / _PAUSE / 10)):  # another checkpoint in progress fails at once
+                started = time.monotonic()
+                if not self._run("PRAGMA wal_checkpoint(TRUNCATE)", {})[0][0]:
+                    return
+                if time.monotonic() - started > PATIENCE / 2:
+                    break
+                time.sleep(10 * _PAUSE)
+        raise StorageError(
+            f"The text is deleted, but its bytes are still in {self.path}, which another process is reading. "
+            "Erase again once that has finished."
+        )
+
     def damage(self) -> list[str]:
         with self.transaction(write=False) as run:
             found = [line for (line,) in run("PRAGMA quick_check(3)", {}) if line != "ok"]
@@ -125,6 +140,14 @@ class SQLite:
                 type(error), f"cannot be used ({cause}). Check the path, permissions and disk space."
             )
             raise StorageError(f"{path or self.path} {remedy}") from error
+
+
+def _create(path: Path) -> None:
+    """Make the file private, a mode that SQLite then gives to its log too."""
+    with _creating:  # closing a file drops every lock on it that another thread has taken meanwhile
+        if not path.exists():
+            make_private(path.parent)
+            path.touch(mode=0o600)
 
 
 def _wait(attempts: int) -> bool:

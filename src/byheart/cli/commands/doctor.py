@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from byheart.cli import output
+from byheart.cli import output, views
 from byheart.cli.base import Run, command
 from byheart.cli.output import Styled
 from byheart.errors import EmbeddingError, StorageError
@@ -74,3 +74,4 @@ def _show(memory: Memory, health: Health, paths: dict[str, Path], works: bool) -
         output.entry("Problem", problem, style="bad")
     if not health.problems:
         output.say(Styled("No problems found.", "good"))
+        views.waiting(memory.waiting())

@@ -64,6 +64,7 @@ def _show(report: Report, dry_run: bool) -> None:
         output.say(f"Already there: {report.known:,}.")
     for skipped in report.skipped:
         output.say(Styled("Skipped", "warn"), f" {skipped.where}: {skipped.reason}")
+    views.waiting(sum(note.status == "held" or note.origin == "external" for note in report.notes) * (not dry_run))
     if dry_run:
         output.hint("This was a dry run: nothing was changed.")
     elif report.change and (report.notes or report.turns):

@@ -37,7 +37,8 @@ def list_notes(run: Run, scope: Scope | None, topic: str | None, status: Any) ->
         for note in group:
             views.note(note, placed=False)
         output.say()
-    return output.hint(f"{output.count(len(notes), 'note')}." if notes else "No notes.")
+    output.hint(f"{output.count(len(notes), 'note')}." if notes else "No notes.")
+    return views.waiting(run.memory.waiting())
 
 
 def _place(note: Note) -> tuple[str, str]:

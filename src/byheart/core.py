@@ -1,0 +1,139 @@
+"""One user's open store, and the steps that `Memory` and the model's tools share."""
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from byheart import drafts, hits, repository, times
+from byheart.drafts import Draft
+from byheart.entries import Filter
+from byheart.errors import ByheartWarning, InvalidInputError
+from byheart.finder import BULK, Finder, by_words
+from byheart.guard import notes as guard
+from byheart.guard import secrets
+from byheart.home import default_home, expanded, file_name
+from byheart.live import Live
+from byheart.records import Hit, Note, Saved, Scope
+from byheart.search.embedders import Embedder
+from byheart.store import projects, rows
+from byheart.store.database import Database
+from byheart.store.ledger import Store
+from byheart.store.notes import Notebook
+from byheart.store.sqlite import SQLite
+
+Location = str | os.PathLike[str]
+
+_SIMILAR = 3
+_RELEVANT = 5
+
+
+class Core:
+    def __init__(self, home: Location | None, user: str, project: Location | None, embedder: Embedder | None) -> None:
+        if home == "" or "://" in str(home):
+            raise InvalidInputError("The home must be a folder. Give its path, or None for the default.")
+        self.home = expanded(home or default_home())
+        self.folder = self.home / file_name(drafts.name_of(user, "A user's name"))
+        self.warn: Callable[[str], None] = cache(lambda message: warnings.warn(message, ByheartWarning, stacklevel=2))
+        self.store = Store(self.connect())
+        self.finder = Finder(self.store, embedder)
+        self.live = Live(self.store, self.folder, self.warn)
+        try:
+            self.project = "" if project is None else self._recognise(project)
+        except BaseException:
+            self.store.database.close()
+            raise
+        self.live.watch(self.project)
+
+    def connect(self) -> Database:
+        return SQLite(self.folder / "memory.db")
+
+    def _recognise(self, project: Location) -> str:
+        if not isinstance(project, os.PathLike):
+            return projects.named(self.store, guard.name_of(project, "A project's name"))
+        found = repository.containing(expanded(project))
+        return projects.recognise(self.store, found) if found else ""
+
+    def projects(self, scope: Scope | None = None) -> list[str]:
+        """The projects that a scope, or both, stand for. The user scope is the project ""."""
+        if scope is not None:
+            return [drafts.project_of(scope, self.project)]
+        return ["", self.project] if self.project else [""]
+
+    def every_file(self, warn: Callable[[str], object] | None = None) -> Live:
+        """The Markdown of all the projects, open or not, freshly merged."""
+        live = Live(self.store, self.folder, warn or self.warn)
+        stems = [path.name.removesuffix(".md").removesuffix(".findings") for path in self.folder.glob("projects/*.md")]
+        with self.store.read() as ledger:
+            known = projects.load(ledger)
+        for name in {*known, self.project} - {""} | {stem for stem in stems if file_name(stem) == stem}:
+            live.watch(projects.named(self.store, name))
+        live.sync()
+        return live
+
+    def draft(self, text: str, *, scope: Scope | None = None, **options: Any) -> Draft:
+        """A checked note. A replacement takes what it does not give from the note that it replaces."""
+        draft = guard.draft(text, project=self.projects("user" if scope is None else scope)[0], **options)
+        if not draft.replaces:
+            return draft
+        self.live.sync()
+        with self.store.read() as ledger:
+            old = rows.get(ledger, draft.replaces[0])
+        draft = draft._replace(project=old.project if scope is None else draft.project)
+        if draft.origin == "agent" and (old.origin == "external" or old.status == "held"):
+            return draft  # whose topic and tags nobody has vouched for
+        return draft._replace(
+            topic=old.topic if options.get("topic") is None else draft.topic,
+            tags=draft.tags or rows.tags_of(old.tags),
+            pinned=draft.pinned or bool(old.pinned),
+        )
+
+    def save(self, checked: Sequence[Draft], *, similar: bool) -> list[Saved]:
+        head = self.live.sync()
+        sources = list(dict.fromkeys(rows.note_source(draft.text, draft.topic, draft.tags) for draft in checked))
+        encoded = dict(zip(sources, self.finder.encode(head, sources), strict=True))
+        room = _SIMILAR + 1 + len(checked[0].replaces) if similar else 0
+        matches = self.finder.similar(head, encoded[sources[0]], self._loadable(), room) if similar else []
+        with self.live.writing("remember", lambda source: encoded.get(source) or by_words(source)) as book:
+            saved = [_saved(book, draft) for draft in checked]
+            ledger = book.ledger
+            close = [note for note in hits.notes(ledger, matches) if note.status == "active"]
+        if len(checked) >= BULK:
+            self.finder.settle(ledger.head)
+        return [
+            Saved(row.record(ledger.now), twin, tuple(n for n in close if n.id != row.id)[:_SIMILAR], ledger.change)
+            for row, twin in saved
+        ]
+
+    def similar(self, draft: Draft) -> list[Note]:
+        """The notes that are close to a draft's text, whatever its topic."""
+        head = self.live.sync()
+        [encoded] = self.finder.encode(head, [rows.note_source(draft.text, None, ())])
+        matches = self.finder.similar(head, encoded, self._loadable(), _SIMILAR)
+        with self.store.read() as ledger:
+            return hits.notes(ledger, matches)
+
+    def search(self, query: str, filter: Filter, limit: int) -> list[Hit]:
+        query = _query(query)
+        matches = self.finder.search(self.live.sync(), "search", query, filter, limit)
+        with self.store.read() as ledger:
+            return hits.hits(ledger, query, matches)
+
+    def bearing_on(self, message: str) -> list[Note]:
+        matches = self.finder.search(self.live.sync(), "bearing", _query(message), self._loadable(), _RELEVANT)
+        with self.store.read() as ledger:
+            return hits.notes(ledger, matches)
+
+    def _loadable(self) -> Filter:
+        return Filter(times.now(), self.project, "note", loadable=True)
+
+
+def _saved(book: Notebook, draft: Draft) -> tuple[rows.NoteRow, bool]:
+    for id in draft.replaces:
+        guard.refuse_retiring(rows.get(book.ledger, id).record(book.ledger.now), draft.origin)
+    return book.save(draft._replace(replaces=()) if draft.status == "held" else draft)
+
+
+def _query(text: str) -> str:
+    return secrets.redact(drafts.query_of(text))  # the embedder may be a service

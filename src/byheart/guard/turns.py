@@ -1,0 +1,15 @@
+"""Keep secrets out of messages, before they are stored or sent."""
+
+from byheart import messages
+from byheart.guard import secrets
+from byheart.messages import Message
+
+
+def redacted(message: Message) -> Message:
+    name = message.name and secrets.redact(message.name)
+    return message._replace(body=messages.map_text(message.body, _redacted), name=name)
+
+
+def _redacted(field: str, text: str) -> str:
+    hidden = secrets.redact(text)
+    return "[redacted: a secret]" if hidden == text and secrets.is_secret_field(field, text) else hidden

@@ -1,0 +1,61 @@
+"""What waits for a person: held notes, findings and likely duplicates, each with its source."""
+
+from byheart import hits, times
+from byheart.core import Core
+from byheart.entries import Filter
+from byheart.guard import notes as guard
+from byheart.records import Note, Pending, Turn
+from byheart.store import entries, rows, sessions
+from byheart.store.ledger import Head, Ledger
+
+_LATEST = 500  # how many of the newest notes are checked for duplicates
+_SHARED_WORDS = 0.5
+
+
+def pending(core: Core) -> list[Pending]:
+    head = core.live.sync()
+    with core.store.read() as ledger:
+        notes = [row.record(ledger.now) for row in rows.awaiting(ledger, core.projects())]
+        waiting = [_awaiting(ledger, note) for note in notes]
+    return waiting + _duplicates(core, head)
+
+
+def _awaiting(ledger: Ledger, note: Note) -> Pending:
+    if note.status == "held":
+        reason = guard.why_held(note.text, note.topic, *note.tags) or "it was held when it was saved"
+        return Pending("held", note, reason, _source(ledger, note))
+    return Pending("finding", note, "it was saved after outside content was read", _source(ledger, note))
+
+
+def _source(ledger: Ledger, note: Note) -> Turn | None:
+    """The turn before the note that shares most of its words, leaving aside what byheart itself answered."""
+    turns = sessions.turns(ledger, note.session) if note.session else []
+    words = _words(note.text)
+    candidates = [turn for turn in turns if turn.text and note.id not in turn.text and turn.origin != "agent"]
+    earlier = [turn for turn in candidates if turn.at <= note.at] or candidates
+    return max(reversed(earlier), key=lambda turn: len(words & _words(turn.text)), default=None)
+
+
+def _duplicates(core: Core, head: Head) -> list[Pending]:
+    """Notes whose closest older note also shares most of their words. A person decides, since a number may differ."""
+    with core.store.read() as ledger:
+        latest = rows.unreviewed(ledger, core.projects(), _LATEST)
+        encoded = entries.by_seq(ledger, [row.seq for row in latest])
+    found = []
+    for row in latest:
+        older = Filter(times.now(), core.project, "note", until=row.at, loadable=True)
+        matches = [match for match in core.finder.similar(head, encoded[row.seq], older, 3) if match.seq < row.seq]
+        with core.store.read() as ledger:
+            twin = next((note for note in hits.notes(ledger, matches) if _overlap(row.text, note.text)), None)
+        if twin:
+            found.append(Pending("duplicate", row.record(ledger.now), "it is much like an older note", None, twin))
+    return found
+
+
+def _overlap(first: str, second: str) -> bool:
+    a, b = _words(first), _words(second)
+    return len(a & b) > _SHARED_WORDS * len(a | b)
+
+
+def _words(text: str) -> set[str]:
+    return {word.strip(".,;:!?\"'()").removesuffix("s") for word in text.casefold().split()}
