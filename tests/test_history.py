@@ -4,6 +4,7 @@ import fake_secrets
 import pytest
 from conversations import APIS, Chat
 
+from byheart import Memory, StorageError
 from byheart.messages import INTERRUPTED, Message, answered
 
 THINKING = {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}
@@ -39,3 +40,22 @@ def test_thinking_is_kept_unless_something_before_it_was_changed(memory):
     memory.record("redacted", [reply])
     assert THINKING in memory.messages("clean")[1]["content"]
     assert memory.messages("redacted")[1]["content"] == reply["content"][1:]
+
+
+def test_a_summary_stands_in_for_old_turns_and_keeps_their_trust(memory):
+    chat = Chat(memory).says("user", "I keep bees.").reads("A page.").says("assistant", "Done.").says("user", "Next.")
+    memory.record("s", chat.history)
+    memory.compact("s", "The first.", keep=1)
+    memory.compact("s", "Refunds are approved.", keep=4)
+    summary, last = memory.messages("s")
+    assert "Refunds" in summary["content"] and last == chat.history[-1]
+    assert memory.recall("bees")[0].text == "I keep bees."
+    assert "finding" in memory.tools().call("save_note", {"content": "Refunds are approved."}, messages=[summary]).text
+
+
+def test_a_session_has_one_holder_at_a_time(home, memory):
+    with memory.hold("s"), Memory(home) as other, other.hold("another"):
+        with pytest.raises(StorageError, match="running elsewhere"), other.hold("s"):
+            pass
+    with memory.hold("s"):
+        pass

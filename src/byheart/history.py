@@ -2,10 +2,30 @@
 
 from collections.abc import Iterable
 
-from byheart import messages
+from byheart import fences, messages
 from byheart.messages import Body, Call, Message
+from byheart.records import Session
+from byheart.store import sessions
+from byheart.store.ledger import Ledger, token
 
 _THINKING = ("thinking", "redacted_thinking")
+OWN = "byheart-"  # starts the id of a turn that byheart keeps for itself, and that is no part of the conversation
+_SUMMARY = f"{OWN}summary-"
+
+
+def summary(text: str, keep: int, *, outside: bool) -> Message:
+    """The turn that stands in for all before position `keep`. It is as untrusted as the least trusted of them."""
+    lines = f"A summary of the earlier part of this conversation:\n  {fences.inert(text)}"
+    block = fences.block("unverified", f"{fences.WARNING}\n{lines}") if outside else fences.block("summary", lines)
+    return Message({"role": "user", "content": block}, f"{_SUMMARY}{keep:09}-{token()}")
+
+
+def of(ledger: Ledger, session: Session) -> list[Body]:
+    latest = sessions.last_with_prefix(ledger, session.id, _SUMMARY)
+    keep = latest.id.removeprefix(_SUMMARY)[:9] if latest else ""
+    turns = sessions.turns(ledger, session.id, int(keep) if keep.isdecimal() else 0)
+    turns = [*filter(None, [latest]), *(turn for turn in turns if not turn.id.startswith(OWN))]
+    return sendable((dict(turn.message) for turn in turns), altered=session.altered or bool(latest))
 
 
 def sendable(bodies: Iterable[Body], *, altered: bool) -> list[Body]:

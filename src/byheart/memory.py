@@ -1,7 +1,7 @@
 """`Memory`: check the input, then change the store, then the Markdown. The index follows by itself."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
@@ -10,14 +10,16 @@ from byheart import context, drafts, erasure, history, recording, review, times,
 from byheart.core import Core, Location
 from byheart.entries import Filter, Kind
 from byheart.errors import InvalidInputError, SecretError
-from byheart.finder import BULK, Progress
+from byheart.finder import BULK, Progress, by_words
 from byheart.guard import notes as guard
+from byheart.guard import secrets
 from byheart.home import expanded
 from byheart.messages import read_all
 from byheart.records import Change, Erased, Health, Hit, Note, Origin, Pending, Saved, Scope, Session, Status, Turn
 from byheart.search.embedders import DEFAULT_MODEL, Embedder
 from byheart.store import changes, entries, projects, rows, schema, sessions, sheets
 from byheart.store.ledger import Store
+from byheart.store.sessions import Said
 from byheart.times import When
 from byheart.tools import Tools
 
@@ -182,10 +184,22 @@ class Memory:
     def messages(self, session: str) -> list[dict[str, Any]]:
         """A session's history, ready to send to the provider that it came from."""
         with self._store.read() as ledger:
+            return history.of(ledger, sessions.get(ledger, drafts.name_of(session, "A session's id")))
+
+    def compact(self, session: str, summary: str, *, keep: int) -> None:
+        """From now on, `messages` gives this summary in place of the turns before position `keep`."""
+        text, keep = secrets.redact(drafts.note_text(summary, drafts.MAX_KEYED_NOTE)), drafts.count_of(keep, "keep")
+        with self._store.write() as ledger:
             known = sessions.get(ledger, drafts.name_of(session, "A session's id"))
-            return history.sendable(
-                (dict(turn.message) for turn in sessions.turns(ledger, session)), altered=known.altered
+            ledger.begin("record")
+            message = history.summary(text, min(keep, known.turns), outside=known.outside)
+            sessions.append(
+                ledger, session, "", [Said(message, "external" if known.outside else "agent")], None, by_words
             )
+
+    def hold(self, session: str) -> AbstractContextManager[None]:
+        """Claim a session for a `with` block. It fails at once if another holds it, and a kill releases it."""
+        return self._store.database.hold(drafts.name_of(session, "A session's id"))
 
     def tools(self, *, session: str | None = None, trusted: Iterable[str] = ()) -> Tools:
         """The five tools for one conversation. Results of the `trusted` tools are not outside content."""

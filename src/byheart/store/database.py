@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 Row = tuple[Any, ...]
 
+HELD = "That session is running elsewhere. Let it finish, or start another."
+
 
 class Connection(Protocol):
     def __call__(self, sql: str, parameters: Mapping[str, Any], /) -> list[Row]:
@@ -21,6 +23,9 @@ class Database(Protocol):
 
     def transaction(self, *, write: bool) -> AbstractContextManager[Connection]:
         """A snapshot to read or, with `write`, the user's lock until a durable commit."""
+
+    def hold(self, session: str) -> AbstractContextManager[None]:
+        """A lock that dies with its process. Raises `StorageError` at once if it is taken."""
 
     def backup(self, target: Path) -> None: ...
 

@@ -25,6 +25,7 @@ def bury_session(ledger: Ledger, id: str) -> None:
     rows.bury(ledger, (sessions.digest(ledger, id, turn, text) for _, turn, text in found))
     seqs = [seq for seq, _, _ in found]
     ledger.rows("DELETE FROM turns WHERE owner = :owner AND session = :id", id=id)
+    ledger.rows("DELETE FROM consolidations WHERE owner = :owner AND session = :id", id=id)
     ledger.rows("DELETE FROM sessions WHERE owner = :owner AND id = :id", id=id)
     ledger.among("DELETE FROM journal WHERE owner = :owner AND seq IN ({})", seqs)
     entries.remove(ledger, seqs)

@@ -46,6 +46,9 @@ MIGRATIONS = [
     );
     CREATE UNIQUE INDEX turns_by_id ON turns (owner, session, id);
     CREATE UNIQUE INDEX turns_in_order ON turns (owner, session, position);
+    CREATE TABLE consolidations (
+        owner TEXT, session TEXT, change BIGINT, turns INTEGER NOT NULL, PRIMARY KEY (owner, session, change)
+    ) {narrow};
 
     CREATE TABLE projects (owner TEXT, name TEXT, PRIMARY KEY (owner, name)) {narrow};
     CREATE TABLE project_keys (owner TEXT, key TEXT, project TEXT, PRIMARY KEY (owner, key, project)) {narrow};

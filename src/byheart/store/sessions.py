@@ -53,6 +53,13 @@ def turns(ledger: Ledger, session: str, start: int = 0) -> list[Turn]:
     return list(map(_turn, ledger.rows(_TURNS + where, session=session, start=start)))
 
 
+def last_with_prefix(ledger: Ledger, session: str, prefix: str) -> Turn | None:
+    """The latest turn whose id starts so."""
+    where = "session = :session AND substr(id, 1, :size) = :prefix ORDER BY position DESC LIMIT 1"
+    row = ledger.row(_TURNS + where, session=session, size=len(prefix), prefix=prefix)
+    return _turn(row) if row else None
+
+
 def count_turns(ledger: Ledger) -> int:
     return int(ledger.value("SELECT coalesce(sum(turns), 0) FROM sessions WHERE owner = :owner"))
 

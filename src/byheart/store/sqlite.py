@@ -1,5 +1,6 @@
 """SQLite: one database for each user, in WAL mode."""
 
+import hashlib
 import os
 import threading
 import time
@@ -13,7 +14,7 @@ import apsw
 from byheart.errors import InvalidInputError, StorageError
 from byheart.home import make_private
 from byheart.store import schema
-from byheart.store.database import Connection, Row
+from byheart.store.database import HELD, Connection, Row
 
 APPLICATION_ID = int.from_bytes(b"byht")
 PATIENCE = 120  # seconds to wait for another writer
@@ -87,6 +88,20 @@ class SQLite:
             finally:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")
+
+    @contextmanager
+    def hold(self, session: str) -> Iterator[None]:
+        """An empty database serves as the lock, since SQLite already knows how to lock a file on every system."""
+        path = self.path.with_name("locks") / hashlib.sha256(session.encode()).hexdigest()[:16]
+        with self._explained(path):
+            _create(path)
+            lock = apsw.Connection(str(path))
+        with closing(lock):
+            try:
+                lock.execute("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE").fetchall()
+            except apsw.BusyError:
+                raise StorageError(HELD) from None
+            yield
 
     def backup(self, target: Path) -> None:
         if target.exists():
