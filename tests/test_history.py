@@ -55,7 +55,8 @@ def test_a_summary_stands_in_for_old_turns_and_keeps_their_trust(memory):
 
 def test_a_session_has_one_holder_at_a_time(home, memory):
     with memory.hold("s"), Memory(home) as other, other.hold("another"):
-        with pytest.raises(StorageError, match="running elsewhere"), other.hold("s"):
+        again = other.hold("s")
+        with pytest.raises(StorageError, match="running elsewhere"), again:
             pass
     with memory.hold("s"):
         pass

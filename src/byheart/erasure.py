@@ -78,6 +78,8 @@ def everything(core: Core) -> None:
     with core.store.write():  # whose lock keeps other writers away from the files
         for path in [*core.folder.glob("user*.md"), *core.folder.glob("projects/*.md")]:
             files.remove(path)
+        for path in core.folder.glob("cache/*"):
+            path.unlink()
     _scrub(core)
 
 
