@@ -3,7 +3,8 @@
     python benchmarks/guard.py FOLDER...
 
 A folder holds real text with no secret in it: Markdown files, such as projects' AGENTS.md, or conversations as
-*.jsonl.gz. The other cases are model-written, and are in tests/guard/cases.
+*.jsonl.gz. The other cases are model-written, and are in tests/guard/cases. The rules were corrected after each
+of those sets was first tried, so their rates are higher than new sentences get.
 """
 
 import argparse

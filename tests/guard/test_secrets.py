@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from byheart.guard import secrets
 
 KEY = fake_secrets.key()
-SETS = ["", "_second", "_third"]
+SETS = ["", "_second", "_third", "_fourth"]
 SENTENCES = [case for name in SETS for case in fake_secrets.sentences("secrets" + name)]
 PASSWORD = "walrus" + "4711"
 
@@ -20,7 +20,7 @@ def values(text):
 
 def test_secrets_in_varied_sentences_are_covered_whole():
     missed = [text for text, secret in SENTENCES if not any(secret in value for value in values(text))]
-    assert len(SENTENCES) > 700
+    assert len(SENTENCES) > 800
     assert len(missed) < 0.01 * len(SENTENCES), missed
 
 

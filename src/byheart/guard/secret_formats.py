@@ -122,6 +122,7 @@ RULES = (
         values.is_token,
         True,
     ),
+    Rule("an API key", "?appid=|&appid=", "([A-Za-z0-9+/_=-]{24,})", values.is_token),
     Rule("a Telegram bot token", ":AA", rf"(?<=[0-9]{{8}}:AA){_URL64}{{32,}}"),
 )
 

@@ -33,7 +33,7 @@ _MODIFIES = (
     r"|fix|header|name|leak|expir)"
 )
 _NEW_SENTENCE = r"[.!?] (?!(?:That|It|This)\W{1,2}i?s )|\n"
-_STRAY = r"""(?<![^\s(`"'“])(?=[^\s\d]{0,60}\d)[\w!@#$%^&*+=?~/-]{4,200}+(?=[.,;:)`"'”]{0,3}(?:\s|\Z))"""
+_STRAY = r"""(?<![^\s(`"'“])(?=[^\s\d]{0,60}\d)[\w!@#$%^&*+=?~/-]{4,200}+(?=[.,;:)`'”]{0,3}(?:[\s"]|\Z))"""
 _INTRODUCED = (  # words that say that what follows is a place, a person or an id
     r"\b(?:on|in|at|for|from|to|of|by|via|under|see|commit|sha|hash|id|uuid|ticket|issue|pr|branch|version|host"
     r"|server|user"
@@ -45,7 +45,8 @@ _QUOTED = r" ?([^\n\0]{{1,300}}?) ?{}(?![A-Za-z0-9])"
 _BARE = r"""[`"']?((?:(?![&;,][\w-]{1,30}[=:]|</)[!#-_a-~\xa1-\u024f\u0400-\u04ff])++)"""
 _WORDS = r'[a-z]{2,12}(?: [a-z]{2,12}){2,23}(?=[.,;]?(?:[\r\n"]|\Z)|\. )'
 _CLAUSE_END = r'[ \t\r]*(?:[\n;&<#]|\Z)|[.,!]?"|[.,!](?:\s|\Z)| -'
-_NAMED_AFTER = r"(?<!\S)(\S{4,200}+) (?:as|is|for|als|comme|como) (?:(?:the|my|our|your|a|an) (?:[\w-]{1,20} ){0,3})?\Z"
+_NAME_END = r"\Z|[^\w -]| (?:for|to|on|in|when|and|if|at|of|now)\b"
+_NAMED_AFTER = r" (?:as|is|for|als|comme|como) (?:(?:the|my|our|your|a|an) (?:[\w-]{1,20} ){0,3})?\Z"
 
 
 class Mention(NamedTuple):
@@ -96,10 +97,11 @@ def linked(text: str, lowered: str, start: int, end: int, lead: str) -> Iterator
             ends_clause = re.match(_CLAUSE_END, text[stop : stop + 10])
             yield Mention(before, name, link[0], value, at, quoted, bool(ends_clause), pattern is _ASSIGNED)
         break
-    if not lead and not {"as", "is", "for", "als", "comme", "como"}.isdisjoint(before[-70:].split()[-5:]):
-        found = re.search(_NAMED_AFTER, before)
-        if found and re.match(r"\Z|[^\w -]| (?:for|to|on|in|when|and|if|at|of|now)\b", lowered[end : end + 6]):
-            for value, at, _ in _values(text, start - len(before) + found.start()):
+    if not lead and re.match(_NAME_END, lowered[end : end + 6]) and (found := re.search(_NAMED_AFTER, before[-90:])):
+        stop = start - len(found[0])
+        word = before[: -len(found[0])].rpartition(" ")[2].rpartition("\n")[2]
+        for value, at, _ in _values(text, stop - len(word)):
+            if at + len(value) <= stop:
                 yield Mention(before, name, " is ", value, at, False, False)
 
 
@@ -108,6 +110,8 @@ def nearby(text: str, lowered: str, start: int, end: int) -> Iterator[Mention]:
     if re.compile(_MODIFIES).match(lowered, end):
         return
     first = max(start - REACH, 0)
+    if not re.compile("[0-9]").search(text, first, end + REACH + 60):
+        return
     first += max((stop.end() for stop in re.finditer(_NEW_SENTENCE, text[first:start])), default=0)
     stop = re.compile(r"\. |(?<!:)\n").search(text, end, end + REACH)
     last = stop.start() if stop else end + REACH

@@ -32,9 +32,9 @@ def _is_plain_password(mention: Mention) -> bool:
     value, link = mention.value, mention.link
     if mention.is_variable or (mention.is_assignment and mention.quoted):
         return values.is_set(value) and not values.is_ordinary(value)
-    is_code = mention.is_assignment and (link.endswith("= ") or "_" in value or value[1:] != value[1:].lower())
-    is_owned = re.search(_OWNED, f"{mention.before[-40:]}{link[:5]}".lower())
-    is_told = mention.quoted or (mention.ends_clause and bool(mention.is_assignment or is_owned))
+    is_code = mention.is_assignment and (link.endswith(("= ", ":")) or "_" in value or value[1:] != value[1:].lower())
+    is_owned = mention.ends_clause and re.search(_OWNED, f"{mention.before[-40:]}{link[:5]}".lower())
+    is_told = mention.quoted or bool(is_owned) or (mention.ends_clause and mention.is_assignment)
     return is_told and not is_code and values.is_set(value) and not values.is_ordinary(value)
 
 
@@ -51,7 +51,7 @@ def _is_pin(mention: Mention) -> bool:
 
 
 def _is_code(mention: Mention) -> bool:
-    if mention.link == NEAR:
+    if mention.link == NEAR or not any(map(str.isdigit, mention.value)):
         return False
     if mention.qualifier in ("recovery", "backup"):
         return values.is_password(mention.value) and len(mention.value) >= 8
@@ -59,6 +59,8 @@ def _is_code(mention: Mention) -> bool:
 
 
 def _is_token(mention: Mention) -> bool:
+    if len(mention.value) < 8 or " " in mention.value:
+        return False
     name, value, qualifier = mention.name.lower(), mention.value, mention.qualifier
     if qualifier in _NOT_SECRET or value.startswith(_PUBLIC) or "PUBLIC_" in mention.before[-40:].rpartition(" ")[2]:
         return False
@@ -67,8 +69,8 @@ def _is_token(mention: Mention) -> bool:
         return (is_named or name == "token") and len(value) >= 20 and values.is_token(value)
     is_wifi = re.search(r"wi-?fi|wpa|wlan", mention.before[-30:].lower())
     may_be_made_up = is_wifi or (is_named and (mention.is_variable or mention.quoted))
-    if may_be_made_up and len(value) >= 8 and values.is_password(value):
-        return " " not in value
+    if may_be_made_up and values.is_password(value):
+        return True
     if not values.is_token(value):
         return False
     if is_named or name != "key":
@@ -114,8 +116,9 @@ def _has_lock(text: str) -> bool:
 
 
 _PASSWORDS = (
-    "password|passwd|passphrase|passcode|pass|storepass|keypass|pwd|pw|passwort|kennwort|mot de passe|mdp|contraseña"
-    "|contrasena|clave|senha|wachtwoord|lösenord|hasło|şifre|şifresi|şifrem|пароль|密码|密碼|パスワード|비밀번호|पासवर्ड"
+    "password|passwd|passphrase|passcode|pass|storepass|keypass|pwd|pw|psk|passwort|kennwort|mot de passe|mdp"
+    "|contraseña|contrasena|clave|senha|wachtwoord|lösenord|hasło|şifre|şifresi|şifrem"
+    "|пароль|密码|密碼|パスワード|비밀번호|पासवर्ड"
 )
 _TOKENS = "token|pat|authorization|auth|cookie|sessionid|sessid|jeton|токен|令牌|トークン"
 _USER = r"""(?:\(["'])?[\w.@-]{1,60}(?::| / | and |["'], ?)"""
@@ -133,7 +136,7 @@ RULES = (
 KINDS = frozenset(rule.kind for rule in RULES)
 
 _NAMES = [(name, rule) for rule in RULES for name in rule.names.split("|")]
-_ALSO_WORDS = ("pass", "pwd", "pw", "clave", "mdp")
+_ALSO_WORDS = ("pass", "pwd", "pw", "psk", "clave", "mdp")
 _LOCKS = {
     "door", "gate", "alarm", "garage", "safe", "lock", "lockbox", "padlock", "keypad", "entry", "access", "security",
     "unlock", "pin",
@@ -173,7 +176,8 @@ def _named(rule: Rule, name: str, text: str, lowered: str) -> Iterator[tuple[str
                 yield rule.kind, mention.start, stop
                 position = max(position, stop)
                 break
-            position = max(position, stop - 40)  # a long value is read once, however many names are in it
+            if not mention.quoted and " " not in mention.value:
+                position = max(position, stop - 40)  # a long word is read once, however many names are in it
         else:
             if end >= reached - REACH // 2:  # and a sentence too
                 strays = mentions.nearby(text, lowered, start, end)

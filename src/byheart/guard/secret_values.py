@@ -52,7 +52,8 @@ _ORDINARY = """
     terrible awful stupid critical essential crucial confidential personal identical similar obvious current obsolete
     numeric alphanumeric static dynamic correct auto manual data key code text number integer object bearer basic
     passwort kennwort senha wachtwoord falsch richtig sicher geheim abgelaufen leer
-    incorrecta correcta segura obligatoria faux obligatoire requis errada
+    ancient recent decent lousy rubbish silly dumb boring tricky memorable huge tiny incorrecta correcta segura
+    obligatoria faux obligatoire requis errada
 """
 _ENDINGS = ("ed", "ing", "ly", "able", "ible", "less", "ive", "tion", "ment", "ful")
 
@@ -83,10 +84,9 @@ def is_set(value: str) -> bool:
 
 def is_password(value: str) -> bool:
     """A value that cannot be taken for a word of the sentence, since it mixes letters with digits or signs."""
-    if not is_set(value) or re.fullmatch(_TERMS, value[:_LONGEST]):
-        return False
     has_sign = any(sign in value.rstrip("!?") for sign in "!@#$%^&*+=~?")
-    return has_sign or any(map(str.isdigit, value)) or (len(value) >= 8 and _is_jumbled(value))
+    is_mixed = has_sign or any(map(str.isdigit, value)) or (len(value) >= 8 and _is_jumbled(value))
+    return is_mixed and is_set(value) and not re.fullmatch(_TERMS, value[:_LONGEST])
 
 
 def is_surely_password(value: str) -> bool:
