@@ -116,6 +116,14 @@ def scope_option(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]
     return click.option("--scope", type=click.Choice(get_args(Scope)), help=help)
 
 
+def model_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives a command `model` and `base_url`, to pass to `load_model`."""
+    about = "anthropic:NAME, openai:NAME or openai-chat:NAME.  [default: $BYHEART_MODEL, else by the API key found]"
+    model = click.option("--model", metavar="API:NAME", help=about)
+    url = click.option("--base-url", metavar="URL", help="A server of your own, such as Ollama, llama.cpp or vLLM.")
+    return model(url(function))
+
+
 def text_of(words: tuple[str, ...]) -> str:
     """The words as one text, where a lone dash stands for standard input."""
     if words != ("-",):
