@@ -58,6 +58,11 @@ def example(data_set: str, question: Question) -> Example:
     return Example(data_set, question, first_page, long_page, features, [t for t in targets if t.any()])
 
 
+def urgency(e: Example) -> int:
+    """Among turns, a note must reach the first five hits, where a turn has ten."""
+    return 4 if e.question.notes and "mixed" in e.data_set else 1
+
+
 class Loss:
     """For each target, log(1 + the softmax mass of the wrong candidates / (PLACES * the target's mass))."""
 
@@ -72,9 +77,8 @@ class Loss:
         self.asker = np.array([i for i, _ in targets])
         self.members = np.concatenate([members for _, members in targets])
         self.target = np.arange(len(targets)).repeat([len(members) for _, members in targets])
-        self.share = np.array([IMPORTANCE[e.data_set] / sizes[e.data_set] / len(e.targets) for e in examples])[
-            self.asker
-        ]
+        shares = [IMPORTANCE[e.data_set] / sizes[e.data_set] / len(e.targets) * urgency(e) for e in examples]
+        self.share = np.array(shares)[self.asker]
 
     def __call__(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         mass = np.exp((self.features @ weights.astype(np.float32)).astype(float))

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
 
+_STRIDE = 13
+
 
 class Table:
     """Named columns of equal length, with spare room so that appending is cheap."""
@@ -53,10 +55,13 @@ class Table:
 
 def top(values: Array, count: int) -> Array:
     """The places of the highest positive values, in rising order of place. Later places win ties."""
-    if len(values) <= count:
-        return (values > 0).nonzero()[0]
-    least = np.partition(values, -count)[-count]
-    places = (values >= least if least > 0 else values > 0).nonzero()[0]
+    # A sample gives a bound that few values pass. Partitioning them all is several times slower, given many ties.
+    sample = np.sort(values[::_STRIDE]) if len(values) > _STRIDE * count else values[:0]
+    rank = 3 * count // (2 * _STRIDE) + 6
+    bound = sample[-rank] if len(sample) > rank else 0
+    places = (values >= bound if bound > 0 else values > 0).nonzero()[0]
+    if len(places) < count and bound > 0:
+        places = (values > 0).nonzero()[0]
     if len(places) > count:
         places = np.sort(places[values[places].argsort(kind="stable")[-count:]])
     return places

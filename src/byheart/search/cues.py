@@ -33,7 +33,7 @@ _WORDS = {
     "time": f"yesterday today tonight tomorrow ago last next recently week weekend month year {' '.join(WEEKDAYS)}",
     "number": "0 two three four five six seven eight nine ten twice second third",
     "change": """now moved switched changed anymore started stopped quit dropped replaced
-        migrated upgraded renamed adopted promoted""",
+        migrated upgraded renamed adopted promoted rewritten postponed took bought sold gave""",
 }
 CUES = {name: frozenset(terms(words)) for name, words in _WORDS.items()}
 

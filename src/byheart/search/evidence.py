@@ -1,5 +1,6 @@
 """What a shelf holds for one query: how its rows match by words, and how by meaning."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -83,7 +84,7 @@ class Meaning:
         """The rows of the closest parts, by the focused vector. A row may come more than once."""
         if not (space := self._space):
             return np.empty(0, np.intp)
-        parts = space.shortlist(self._vectors[1], standing, 3 * count + len(space) // 128)
+        parts = space.shortlist(self._vectors[1], standing, 2 * count + 96 + len(space) // 128)
         rows = space.rows.take(parts)
         cosines = space.cosines(parts, self._vectors[1:])[0] + _USUAL_SPREAD * standing.take(rows)
         return rows[top(cosines + 1, count)]
@@ -101,6 +102,17 @@ class Meaning:
             best[having] = peaks[peaks.searchsorted(offsets)] - offsets
         return cosines[0], cosines[1], best
 
+    def likeness(self, rows: Array, parts: Array, leaders: Array) -> Array:
+        """How alike these parts of these rows are to the leaders among them, beyond what the whole shelf shares."""
+        if not (space := self._space):
+            return np.zeros(len(rows))
+        embedded = self._shelf.table["parts"].take(rows) > 0
+        places = (self._shelf.table["first_part"].take(rows) + parts) * embedded
+        usual, leaders = space.mean, leaders[embedded[leaders]]
+        theme = (space.vectors(places[leaders]) - usual).sum(axis=0) / max(len(leaders), 1)
+        likeness: Array = (space.cosines(places, theme[None])[0] - usual @ theme) * embedded
+        return likeness
+
     def standout(self, cosines: Array) -> Array:
         """Cosines in units of chance. The cap is for a shelf whose spread is wide because much of it does match."""
         return cosines / min(self.spread, _WIDEST_SPREAD)
@@ -112,7 +124,7 @@ class Meaning:
             return _USUAL_SPREAD
         sample = space.cosines(np.arange(0, len(space), -(-len(space) // _SAMPLE)), self._vectors[1:])[0]
         sample -= sample.sum() / len(sample)
-        return float((sample @ sample + _SMALL * _USUAL_SPREAD**2) / (len(sample) + _SMALL)) ** 0.5
+        return math.sqrt((sample @ sample + _SMALL * _USUAL_SPREAD**2) / (len(sample) + _SMALL))
 
 
 def distinct(visible: Array, *groups: Array) -> Array:

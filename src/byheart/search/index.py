@@ -13,7 +13,7 @@ from byheart.search.ranker import bearing_on, matching, rank
 from byheart.search.shelf import Shelf
 from byheart.search.turns import turn_candidates
 
-_LAYOUT = f"2 {sys.byteorder}".encode()  # raise the number when the arrays, the cues or BM25's constants change
+_LAYOUT = f"3 {sys.byteorder}".encode()  # raise the number when the arrays, the cues or BM25's constants change
 _BATCH = 4096  # entries added at a time, which bounds the memory that adding takes
 
 

@@ -9,8 +9,11 @@ from byheart.search.query import Query, telling
 from byheart.search.shelf import Shelf
 from byheart.search.vectors import decode_vectors, unit
 
-_SEEDS = 40  # by words, and as many by meaning
-_LEADERS = 16  # the best notes, with which all the others are compared
+_SEEDS = 32  # by words, and as many by meaning
+_LEADERS = 12  # the best notes, with which all the others are compared
+_WORDS_ALONE = 25  # without a vector, words take over the range that meaning has
+_VERBATIM = 4.85  # a "note meaning" this high is the note's own text, which nothing overtakes
+_RELEVANT = 2.5  # the standout that earns a place for variety
 
 # Cosines between two notes
 _RELATED = 0.35
@@ -28,12 +31,13 @@ def note_candidates(shelf: Shelf, query: Query, visible: Array, limit: int) -> C
     strengths = words.strengths(rows)
     shares = words.weights / (words.weights.sum() + 1e-9)
     coverage = np.vecdot(strengths > 0, shares)
+    embedded = plain != 0
     features = {
         "note": np.ones(len(rows)),
-        "note meaning": (3 * plain + focused) * 1.25,
-        "note words": np.vecdot(strengths, shares) * coverage,
-        "identifier": np.vecdot(strengths > 0, words.rarity * [term in query.codes for term in words.terms]),
-        "note length": np.log(np.minimum(np.maximum(shelf.table["length"].take(rows), 8), 40) / 8),
+        "note meaning": 5 * plain,
+        "note words": np.vecdot(strengths, shares) * np.where(embedded, coverage, _WORDS_ALONE),
+        "identifier": 3 * np.vecdot(strengths > 0, words.rarity * [term in query.codes for term in words.terms]),
+        "note length": np.log(np.minimum(np.maximum(shelf.table["length"].take(rows), 8), 40) / 8) * embedded,
     }
     return Candidates(shelf, rows, features, parts, meaning.standout((plain + focused) / 2), coverage)
 
@@ -68,10 +72,18 @@ def adjustments(found: Candidates, order: Array, scores: Array, earned: Array) -
     vectors *= embedded[:, None]
     cosines = np.vecdot(vectors[:, None], vectors[:_LEADERS])  # a row for each note, a column for each leader
     np.fill_diagonal(cosines, 0)
-    # A few like notes may differ in a detail that matters. From the fourth on, they give way to other facts.
-    repeats = np.count_nonzero((cosines >= _REWORDED) & np.tri(*cosines.shape, dtype=bool), axis=1)
     newer = _lift_newer(found, order, scores, earned, cosines)
-    return {"newer": newer, "repeats": -0.3 * np.minimum(np.maximum(repeats - 2, 0), 2) * earned * (newer == 0)}
+    return {"newer": newer, "variety": _lift_others(found.standout[order], scores + newer, cosines)}
+
+
+def _lift_others(standout: Array, scores: Array, cosines: Array) -> Array:
+    """When rewordings of one fact fill the first five places, put two other relevant facts among them."""
+    alike = cosines[:, :5] >= _REWORDED
+    lifts = np.zeros(len(scores))
+    if len(scores) > 5 and (alike[:5].sum(axis=1) >= 2).all():
+        others = 5 + ((standout[5:] >= _RELEVANT) & ~alike[5:].any(axis=1)).nonzero()[0][:2]
+        lifts[others] = np.maximum(np.sort(scores)[-4] - scores[others] + 0.002 / np.arange(1, len(others) + 1), 0)
+    return lifts
 
 
 def _lift_newer(found: Candidates, order: Array, scores: Array, earned: Array, cosines: Array) -> Array:
@@ -81,9 +93,10 @@ def _lift_newer(found: Candidates, order: Array, scores: Array, earned: Array, c
     likeness = cosines.max(axis=1)
     times = found.shelf.table["at"].take(rows)
     newer = (times > times[rival]) | ((times == times[rival]) & (rows > rows[rival]))
-    tells_change = (found.shelf.count("change", rows) > 0) & (likeness >= _RELATED) & (earned >= 0.55 * earned[rival])
+    tells_change = (found.shelf.count("change", rows) > 0) & (likeness >= _RELATED) & (earned >= 0.5 * earned[rival])
     fits_alike = (likeness >= _REWORDED) & (coverage >= coverage[rival]) & (earned >= 0.9 * earned[rival])
     named = found.features["identifier"][order]
-    lifted = newer & (tells_change | fits_alike) & (named >= named[rival])
+    singled_out = (named < named[rival]) | (found.features["note meaning"][order][rival] >= _VERBATIM)
+    lifted = newer & (tells_change | fits_alike) & ~singled_out
     lifts: Array = np.maximum(scores[rival] - scores + 0.01, 0) * lifted
     return lifts

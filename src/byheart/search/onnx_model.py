@@ -20,19 +20,13 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 
 class OnnxModel:
     def __init__(self, files: ModelFiles) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(2, _CORES)
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 4  # failures are raised
-        self._session = onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
+        with ThreadPoolExecutor(1) as pool:  # loading both at once shortens a cold start
+            tokenizer = pool.submit(_load_tokenizer, files)
+            self._session = _load_session(files)
+        self._tokenizer = tokenizer.result()
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self._first_token_only = files.pooling.is_file() and json.loads(files.pooling.read_bytes()).get(
-            "pooling_mode_cls_token"
-        )
-        tokenizer = tokenizers.Tokenizer.from_file(files.tokenizer)
-        tokenizer.padding = None
-        tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        pooling = json.loads(files.pooling.read_bytes()) if files.pooling.is_file() else {}
+        self._first_token_only = pooling.get("pooling_mode_cls_token", False)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Run each text alone: an int8 model scales its activations by the batch, which would change the vector."""
@@ -64,3 +58,19 @@ class OnnxModel:
         output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         tokens: NDArray[np.float32] = np.atleast_2d(output).astype(np.float32, copy=False)
         return tokens[:1] if self._first_token_only else tokens
+
+
+def _load_session(files: ModelFiles) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(2, _CORES)
+    # A thread that spins between steps takes the core from other busy processes.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 4  # failures are raised
+    return onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
+
+
+def _load_tokenizer(files: ModelFiles) -> tokenizers.CompiledTokenizer:
+    tokenizer = tokenizers.Tokenizer.from_file(files.tokenizer)
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
+    return tokenizer.compile()

@@ -13,37 +13,38 @@ from byheart.search.query import Query
 
 # Printed by benchmarks/fit.py. docs/recall.md describes each feature.
 WEIGHTS = {
-    "note": 3.2,
+    "note": 3.5,
     "note meaning": 3.5,
-    "note words": 0.7,
-    "identifier": 0.9,
+    "note words": 0.8,
+    "identifier": 1.0,
     "note length": -0.5,
-    "meaning": 1.7,
-    "cosine": 0.4,
-    "answers a match": 0.7,
+    "meaning": 0.7,
+    "cosine": 1.6,
+    "answers a match": 0.6,
     "precedes a match": 0.5,
-    "session": 1.8,
-    "words": 0.9,
-    "words before": 2.4,
-    "words nearby": 1.7,
-    "counted twice": -0.8,
-    "speaker": 2.1,
-    "date": 3.6,
-    "says when": 1.3,
+    "session": 1.4,
+    "like the best": 1.6,
+    "words": 0.6,
+    "words before": 2.5,
+    "words nearby": 1.1,
+    "counted twice": -0.3,
+    "speaker": 2.0,
+    "date": 3.0,
+    "says when": 1.2,
     "says how many": 0.5,
     "assistant": -2.0,
-    "first person": 0.4,
+    "first person": 0.3,
     "new words": 0.3,
-    "opening": 1.1,
+    "opening": 1.0,
     "ends asking": -0.4,
-    "many parts": -0.9,
+    "many parts": -0.8,
 }
 
 # How far a cosine must stand out, in standard deviations
 _MATCHES = 2.0
 _MATCHES_IN_SETTING = 0.5
-_BEARS = 3.2
-_BEARS_ON_PEOPLE = 2.3  # a message about someone is likelier to need notes
+_BEARS = 2.3
+_OPENS = 3.1  # some note must reach this before any is loaded, unless the message is about someone
 
 
 def matching(found: Candidates) -> Array:
@@ -57,10 +58,11 @@ def matching(found: Candidates) -> Array:
 
 def bearing_on(query: Query, found: Candidates) -> Array:
     """A stricter floor, for notes that nobody asked for. It rises on a large shelf, where chance reaches higher."""
-    floor = (_BEARS_ON_PEOPLE if query.has("people") else _BEARS) + 0.25 * math.log(max(len(found.shelf) / 100, 1))
-    floor = max(floor, 0.5 * found.standout.max(initial=0))
+    standout = found.standout - 0.25 * math.log(max(len(found.shelf) / 100, 1))
+    best = standout.max(initial=0)
+    floor = max(_BEARS, best / 2) if best >= _OPENS or query.has("people") else math.inf
     enough_words = np.where(found.standout == 0, 0.2, 0.5)  # without a vector, words are all there is
-    bears: Array = (found.standout >= floor) | (found.coverage >= enough_words) | (found.features["identifier"] > 0)
+    bears: Array = (standout >= floor) | (found.coverage >= enough_words) | (found.features["identifier"] > 0)
     return bears
 
 

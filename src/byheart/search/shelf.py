@@ -91,7 +91,8 @@ class Shelf:
 
     def count(self, cue: str, rows: Array) -> Array:
         """How many words of that cue each row holds."""
-        return self.table["cues"][rows, _COUNTED.index(cue)]
+        counts: Array = self.table["cues"][rows, _COUNTED.index(cue)]
+        return counts
 
     def first_speaker_in(self, found: list[int]) -> tuple[int, set[int]]:
         """The number of the first speaker that the terms name, or -1, and the terms of all the names."""

@@ -15,7 +15,7 @@ class Space:
         # One column for each 64 sign bits: scanning columns is several times faster than summing along rows.
         self._bit_columns = [f"bits{i}" for i in range(-(-width // 64))]
         bits = dict.fromkeys(self._bit_columns, np.uint64)
-        self._parts = Table({"row": np.int32, "scale": np.float32, "vector": (np.int8, (width,)), **bits})
+        self._parts = Table({"row": np.int64, "scale": np.float32, "vector": (np.int8, (width,)), **bits})
         self._sum = np.zeros(width)
 
     def __len__(self) -> int:
@@ -54,7 +54,7 @@ class Space:
             same &= mask
             agreement += np.bitwise_count(same)
         agreement *= standing > 0
-        return top(agreement.astype(np.int32), count)
+        return top(agreement, count)
 
     def cosines(self, parts: Array, vectors: Array) -> Array:
         """A row for each of the vectors, and a column for each part."""

@@ -9,6 +9,7 @@ from byheart.search.cues import ASKS_AMOUNT, ASKS_WHEN
 from byheart.search.dates import DAY, Period, period
 from byheart.search.evidence import Candidates, Meaning, Words, distinct
 from byheart.search.query import Query
+from byheart.search.ranker import WEIGHTS
 from byheart.search.shelf import Shelf
 from byheart.search.terms import terms
 
@@ -52,6 +53,8 @@ def turn_candidates(shelf: Shelf, query: Query, visible: Array, now: int, limit:
         "ends asking": table["ends_asking"].take(rows),
         "many parts": np.log(np.maximum(table["parts"].take(rows), 1)),
     }
+    so_far = np.einsum("f,fr->r", [WEIGHTS[name] for name in features], list(features.values()))
+    features["like the best"] = 3 * meaning.likeness(rows, parts, so_far.argsort()[-3:]).clip(0, 0.3)
     return Candidates(shelf, rows, features, parts, meaning.standout(np.maximum(plain, focused)), coverage)
 
 
