@@ -130,7 +130,7 @@ class _Handler(BaseHTTPRequestHandler):
             for i, (name, given) in enumerate(step.calls)
         ]
         events = list(_EVENTS[request.api](request, step, calls, f"{self.server.server_port}_{number}"))
-        lines = [f"event: {e['type']}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events]
+        lines = [f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events]
         return self._send(200, "text/event-stream", "".join(lines[:-2] if step.cut else lines), cut=step.cut)
 
     def _send(self, status, kind, text, cut=False):

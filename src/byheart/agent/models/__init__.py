@@ -8,7 +8,7 @@ from byheart.errors import InvalidInputError
 
 __all__ = ["ContextOverflowError", "Model", "ModelError", "Reply", "Usage", "load_model"]
 
-_DEFAULTS = {"ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-6", "OPENAI_API_KEY": "openai:gpt-5"}
+_DEFAULTS = {"ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-6", "OPENAI_API_KEY": "openai:gpt-6.2-sol"}
 
 
 def load_model(name: str | None = None, base_url: str | None = None) -> Model:

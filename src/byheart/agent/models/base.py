@@ -31,7 +31,7 @@ class ContextOverflowError(ModelError):
 
 
 class BrokenStreamError(ModelError):
-    """A reply began and did not end. The SDKs retry only what fails before that."""
+    """A reply did not reach its end. The SDKs retry only what fails before a reply begins."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,13 +93,21 @@ class Streamed(ABC):
         max_tokens: int = 4096,
         on_text: OnText | None = None,
     ) -> Reply:
-        show = on_text or (lambda _: None)
+        shown = False
+
+        def show(text: str) -> None:
+            nonlocal shown
+            shown = text != RESTARTED
+            if on_text:
+                on_text(text)
+
         request: Body = {"model": self.name} | ({"tools": list(tools)} if tools else {})
         for attempt in range(RETRIES):
             try:
                 return self._stream(request, system, list(messages), max_tokens, show)
             except BrokenStreamError:
-                show(RESTARTED)
+                if shown:
+                    show(RESTARTED)
                 time.sleep(0.25 * 4**attempt)
         return self._stream(request, system, list(messages), max_tokens, show)
 
@@ -117,8 +125,11 @@ class Streamed(ABC):
         remedy = "Try again later." if status in (408, 429) or status >= 500 else remedy
         return ModelError(f"The request to {self.name} failed with status {status}. {remedy} ({said})")
 
-    def _unreachable(self, host: str) -> ModelError:
-        return ModelError(f"No answer from {host}. Check the network, the base URL, and that the server is running.")
+    def _disconnected(self, host: str) -> ModelError:
+        """The SDKs raise the same error for a server that is not there and for a stream that is cut."""
+        return BrokenStreamError(
+            f"The connection to {host} failed. Check the network, the base URL, and that the server is running."
+        )
 
 
 def api_key(variable: str, base_url: str | None) -> str:

@@ -1,7 +1,6 @@
 """Anthropic's Messages API."""
 
 import anthropic
-import httpx2
 
 from byheart.agent.models.base import RETRIES, OnText, Reply, Stop, Streamed, Usage, api_key
 from byheart.messages import Body, read
@@ -38,8 +37,8 @@ class Claude(Streamed):
         except anthropic.APIStatusError as error:
             raise self._failure(error.message, error.status_code) from None
         except anthropic.APIConnectionError:
-            raise self._unreachable(self._client.base_url.host) from None
-        except (httpx2.TransportError, ValueError) as error:  # the latter, for a call whose arguments are not JSON
+            raise self._disconnected(self._client.base_url.host) from None
+        except ValueError as error:  # a call whose arguments are not JSON
             raise self._failure(error) from None
         if message is None:
             raise self._failure("the stream ended early")

@@ -1,10 +1,10 @@
 """OpenAI's Responses API, and Chat Completions as Ollama, llama.cpp and vLLM serve it."""
 
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-import httpx2
 import openai
 
 from byheart.agent.models.base import RETRIES, OnText, Reply, Stop, Streamed, Usage, api_key
@@ -35,8 +35,8 @@ class _OpenAI(Streamed):
         except openai.APIStatusError as error:
             raise self._failure(error.message, error.status_code) from None
         except openai.APIConnectionError:
-            raise self._unreachable(self._client.base_url.host) from None
-        except (openai.APIError, httpx2.TransportError, ValueError) as error:  # the last, for an event that is not JSON
+            raise self._disconnected(self._client.base_url.host) from None
+        except (openai.APIError, ValueError) as error:  # the last, for an event that is not JSON
             raise self._failure(error) from None
 
 
@@ -85,8 +85,18 @@ class Chat(_OpenAI):
                         _add_piece(calls, piece)
         if reason is None:
             raise self._failure("the stream ended early")
+        for call in calls.values():
+            call["function"]["arguments"] = _as_json(call["function"]["arguments"] or "{}")
         body = {"role": "assistant", "content": text} | ({"tool_calls": list(calls.values())} if calls else {})
         return Reply([read(body).body], usage, "refused" if refused else _STOPS.get(reason, "other"))
+
+
+def _as_json(arguments: str) -> str:
+    """Servers parse the calls in a history, so one that is malformed would fail every later request."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(arguments), dict):
+            return arguments
+    return json.dumps({"malformed": arguments})
 
 
 def _add_piece(calls: dict[int, Body], piece: Any) -> None:
