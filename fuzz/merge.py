@@ -76,9 +76,9 @@ class Run:
 def left_alone(text, before, after):
     """Its line is still there, and was not commented out or put into front matter."""
     own = {line for line in before.splitlines() if text in line}
-    above, _, below = REVISION.sub(b"", after).partition(text)
+    above, _, below = REVISION.sub(b"", after.replace("\ufeff".encode(), b"")).partition(text)
     commented = b"<!--" in above and b"-->" in below
-    in_front = above.removeprefix("\ufeff".encode()).startswith(b"---") and (b"---" in below or b"..." in below)
+    in_front = above.startswith(b"---") and (b"---" in below or b"..." in below)
     return own <= set(after.splitlines()) and not commented and not in_front and bool(own or text not in after)
 
 

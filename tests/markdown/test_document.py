@@ -61,3 +61,7 @@ def test_only_a_lone_top_heading_is_a_title():
 def test_a_topic_that_is_left_at_the_top_does_not_become_the_title():
     result = Document(b"- Old\n# food\n- Likes tea\n").rewritten({0: None}, [])
     assert [(block.topic, block.text) for block in result.notes] == [("food", "Likes tea")]
+
+
+def test_a_pasted_byte_order_mark_is_no_part_of_a_note():
+    assert notes("- Likes tea\ufeff\n\ufeff- Likes jam\n") == [(None, "Likes tea"), (None, "Likes jam")]

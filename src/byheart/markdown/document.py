@@ -36,7 +36,8 @@ class Document:
             raise ValueError("not text")
         self._bom = _BOM if text.startswith(_BOM) else ""
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self.lines = text.removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        text = text.replace(_BOM, "")  # pasting leaves them anywhere, and a line must read as its note does
+        self.lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
         self._comments = {at: line for at, line in enumerate(self.lines) if "<!--" in line and _REVISION.search(line)}
         found = _REVISION.findall("\n".join(self._comments.values()))
         self.revisions = [Revision(int(number), stamp) for number, stamp in found]
