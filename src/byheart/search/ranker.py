@@ -15,7 +15,7 @@ from byheart.search.query import Query
 WEIGHTS = {
     "note": 3.5,
     "note meaning": 3.5,
-    "note words": 0.8,
+    "note words": 0.6,
     "identifier": 1.0,
     "note length": -0.5,
     "meaning": 0.7,
