@@ -109,15 +109,17 @@ class _Documents:
 
     def _passages(self) -> tuple[list[Passage], list[str]]:
         """The passages of the folder as it is now, and why some files have none."""
-        read, problems = {}, []
+        read = {}
+        problems: list[str] = []
         for path in self._files(problems):
             name = secrets.redact(drafts.repaired(path.relative_to(self._folder.root).as_posix()))
             try:
                 with path.open("rb") as file:
                     digest = hashlib.file_digest(file, "sha1").digest()
                 known = self._read.get(path)
-                fresh = known and known[0] == digest
-                read[path] = known if known and fresh else (digest, list(_split(name, redacted_lines(path, name))))
+                if known is None or known[0] != digest:
+                    known = digest, list(_split(name, redacted_lines(path, name)))
+                read[path] = known
             except OSError as error:
                 problems.append(f"{name}: {error.strerror}.")
             except InvalidInputError as error:
@@ -134,7 +136,7 @@ class _Documents:
             folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _SKIPPED)
             for name in sorted(name for name in names if name.lower().endswith(SUFFIXES) and name[0] != "."):
                 path = Path(parent, name)
-                if os.path.isfile(path) and not self._folder.refusal(path.resolve(), homes):
+                if os.access(path, os.F_OK) and path.is_file() and not self._folder.refusal(path.resolve(), homes):
                     found.append(path)
                     size += path.stat().st_size
             if size > MAX_BYTES:
@@ -214,11 +216,9 @@ class _Cache:
         stored = [[key, *(b64encode(blob).decode() for blob in blobs)] for key, blobs in self._known.items()]
         try:
             make_private(self._path.parent)
-            with tempfile.NamedTemporaryFile(
-                "w", dir=self._path.parent, suffix=".partial", prefix=".", delete=False
-            ) as file:
+            with tempfile.NamedTemporaryFile("w", dir=self._path.parent, delete=False) as file:
                 json.dump(stored, file)
-            os.replace(file.name, self._path)
+            Path(file.name).replace(self._path)
         except OSError as error:
             message = f"{self._path} cannot be written ({error.strerror}), so documents will be embedded again."
             warnings.warn(message, ByheartWarning, stacklevel=2)

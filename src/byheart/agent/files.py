@@ -54,7 +54,14 @@ def _within(path: Path, folder: Path) -> bool:
     """By name in any case, as the folder may not exist yet, or by identity, as it may have other names."""
     if Path(str(path).casefold()).is_relative_to(str(folder).casefold()):
         return True
-    return os.path.exists(folder) and any(os.path.exists(p) and p.samefile(folder) for p in (path, *path.parents))
+    return any(_is_same(each, folder) for each in (path, *path.parents))
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False
 
 
 @contextmanager
@@ -98,11 +105,11 @@ class _Files:
         start, homes = drafts.count_of(offset, "offset"), self._folder.homes()
         with _reporting(path):
             entries = sorted(self._folder.find(path).iterdir())
-        names = [
-            secrets.redact(drafts.repaired(entry.name)).replace("\n", " ") + "/" * os.path.isdir(entry)
-            for entry in entries[start : start + _ENTRIES]
-            if not self._folder.refusal(_real(entry), homes)
-        ]
+            names = [
+                secrets.redact(drafts.repaired(entry.name)).replace("\n", " ") + "/" * entry.is_dir()
+                for entry in entries[start : start + _ENTRIES]
+                if not self._folder.refusal(_real(entry), homes)
+            ]
         if (left := len(entries) - start - _ENTRIES) > 0:
             names.append(f"[{left:,} more. Call again with offset={start + _ENTRIES}.]")
         return "\n".join(names) or "There are no files to list."
@@ -142,8 +149,9 @@ class _Files:
         target = self._folder.find(path)
         if any(map(_GIT.fullmatch, (*Path(path).parts, *target.relative_to(self._folder.root).parts))):
             raise InvalidInputError(f"{path} is inside .git, where nothing may be written. Choose another path.")
-        if os.path.lexists(target) and not os.path.isfile(target):
-            raise InvalidInputError(f"{path} is not a regular file. Give the path of one.")
+        with _reporting(path):
+            if os.path.lexists(target) and not target.is_file():
+                raise InvalidInputError(f"{path} is not a regular file. Give the path of one.")
         return target
 
 
