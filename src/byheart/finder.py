@@ -128,15 +128,15 @@ class Finder:
             if limit <= 0:
                 return ledger.head
 
-    def reembed(self, embedder: Embedder, progress: Progress | None) -> None:
+    def reembed(self, head: Head, new: Embedder | None, progress: Progress | None) -> None:
         from byheart.search.vectors import encode_vectors
 
-        encode_vectors(embedder, [Source("note", "A trial, before the old vectors go.")])
-        with self._store.write() as ledger:
-            if ledger.head.model != embedder.name:
+        encode_vectors(new or self.embedder(head), [Source("note", "A trial, which raises if the model is broken.")])
+        if new:
+            with self._store.write() as ledger:
                 ledger.begin("embed")
-                entries.change_model(ledger, embedder.name)
-        self._chosen = embedder
+                entries.change_model(ledger, new.name)
+            self._chosen = new
         self.settle(self.embed_late(2**62, progress))
 
     def search(

@@ -314,9 +314,8 @@ class Memory:
         self._store.database.backup(expanded(path))
 
     def reembed(self, embedder: Embedder | None = None, *, progress: Progress | None = None) -> None:
-        """Embed every text that lacks a vector. Given another model, switch the store to it."""
-        head = self._live.sync()
-        self._finder.reembed(embedder or self._finder.embedder(head), progress)
+        """Embed every text that lacks a vector. Given a model, embed them all with it, and keep to it."""
+        self._finder.reembed(self._live.sync(), embedder, progress)
 
     def check(self) -> Health:
         problems = self._store.database.damage()

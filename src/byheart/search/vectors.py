@@ -68,7 +68,7 @@ def decode_vectors(blobs: Sequence[bytes]) -> tuple[NDArray[np.int8], list[int]]
 
 
 def size_changed() -> EmbeddingError:
-    return EmbeddingError("The embedding model's vectors changed size. Embed everything again with `byheart doctor`.")
+    return EmbeddingError("The model's vectors changed size. Embed everything again with `byheart doctor --model`.")
 
 
 def embed(embedder: Embedder, texts: Sequence[str]) -> Floats:
