@@ -25,6 +25,9 @@ COMMANDS = {
     "export": "export:export",
     "backup": "export:backup",
     "doctor": "doctor:doctor",
+    "ask": "chat:ask",
+    "chat": "chat:chat",
+    "consolidate": "consolidate:consolidate",
 }
 
 

@@ -29,7 +29,7 @@ class Run:
 
     @cached_property
     def memory(self) -> Memory:
-        memory = Memory(self.home, user=self.user, project=_working_folder() if self.project is None else self.project)
+        memory = Memory(self.home, user=self.user, project=working_folder() if self.project is None else self.project)
         return click.get_current_context().find_root().with_resource(memory)
 
     @property
@@ -45,7 +45,7 @@ class Run:
             raise InvalidInputError(f"{what} is for a person to use. Run the command yourself, in a terminal.")
 
 
-def _working_folder() -> Path:
+def working_folder() -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:
