@@ -245,10 +245,10 @@ def test_the_prompt_asks_to_keep_the_language(memory):
 
 @pytest.mark.parametrize("calls", [1, 3])
 def test_the_cap_loses_nothing_and_reads_no_turn_twice(memory, calls):
-    turns = [(user, assistant)[i % 2](f"turn{i} " + "-" * 3000) for i in range(8)]
+    turns = [(user, assistant)[i % 2](f"turn{i} " + "x" * 3000) for i in range(8)]
     memory.record("a", [*turns[:3], *tool("fetch", "a page"), *turns[3:6]])
     memory.record("b", turns[6:])
-    memory.remember_many([f"Fact{i}: the warehouse has shelves. " + "-" * 1500 for i in range(9)])
+    memory.remember_many([f"Fact{i}: the warehouse has shelves. " + "x" * 1500 for i in range(9)])
     sent = ""
     for _ in range(25):
         run, requests, _ = proposed(memory, calls=calls)
@@ -277,7 +277,7 @@ def test_the_cap_loses_nothing_and_reads_no_turn_twice(memory, calls):
     ids=range(8),
 )
 def test_a_failure_keeps_earlier_proposals_and_leaves_the_rest_unread(memory, step, said):
-    memory.record("s", [user(f"{word} " + "-" * 6000) for word in ("first", "second", "third")])
+    memory.record("s", [user(f"{word} " + "x" * 6000) for word in ("first", "second", "third")])
     run, _, asked = proposed(memory, reply(one("Uses uv.")), step)
     [problem] = asked.problems
     assert said in problem

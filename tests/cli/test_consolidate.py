@@ -5,7 +5,7 @@ from scripted import Scripted
 
 from byheart import Memory
 
-FACTS = ["Lives in Lisbon.", "Keeps bees.\x1b[2J"]
+FACTS = ["Lives in Lisbon.", "Keeps bees."]
 ANSWER = json.dumps(
     {"proposals": [{"text": FACTS[0], "sources": ["t1"], "replaces": ["n1"]}, {"text": FACTS[1], "sources": ["t1"]}]}
 )
@@ -15,7 +15,7 @@ ANSWER = json.dumps(
 def server(home, monkeypatch):
     with Memory(home) as memory:
         memory.remember("Lives in Berlin.")
-        memory.record("s", [{"role": "user", "content": "I live in Lisbon now, and keep bees."}])
+        memory.record("s", [{"role": "user", "content": "I live in Lisbon now, and keep bees.\x1b[2J"}])
     with Scripted(then=ANSWER) as scripted:
         monkeypatch.setenv("OPENAI_API_KEY", "dummy")
         monkeypatch.setenv("OPENAI_BASE_URL", scripted.url("openai-chat"))
