@@ -185,6 +185,8 @@ def withdraw(ledger: Ledger, seqs: list[int]) -> None:
             raise InvalidInputError(f"Session {id} has gone on since that import. Erase the session instead.")
         ledger.rows("UPDATE sessions SET turns = :turns WHERE owner = :owner AND id = :id", turns=start, id=id)
         ledger.rows("DELETE FROM sessions WHERE owner = :owner AND id = :id AND turns = 0", id=id)
+        sql = "DELETE FROM consolidations WHERE owner = :owner AND session = :id AND turns > :turns"
+        ledger.rows(sql, id=id, turns=start)
     ledger.among("DELETE FROM turns WHERE owner = :owner AND seq IN ({})", seqs)
     entries.remove(ledger, seqs)
 
