@@ -130,6 +130,8 @@ class _Handler(BaseHTTPRequestHandler):
             for i, (name, given) in enumerate(step.calls)
         ]
         events = list(_EVENTS[request.api](request, step, calls, f"{self.server.server_port}_{number}"))
+        if not request.body.get("stream"):  # only Anthropic's is asked for whole
+            return self._send(200, "application/json", json.dumps(_whole(events, step, calls)))
         lines = [f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events]
         return self._send(200, "text/event-stream", "".join(lines[:-2] if step.cut else lines), cut=step.cut)
 
@@ -211,6 +213,12 @@ def _anthropic(request, say, calls, id):
     stop = stops.get(say.stop, "tool_use" if calls else "end_turn")
     yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}
     yield {"type": "message_stop"}
+
+
+def _whole(events, say, calls):
+    content = [{"type": "text", "text": say.text}] * bool(say.text)
+    content += [{"type": "tool_use", "id": id, "name": name, "input": json.loads(given)} for id, name, given in calls]
+    return events[0]["message"] | events[-2]["delta"] | {"content": content}
 
 
 def _responses(request, say, calls, id):

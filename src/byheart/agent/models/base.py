@@ -17,6 +17,7 @@ Stop = Literal["done", "paused", "length", "refused", "other"]
 OnText = Callable[[str], None]
 
 RETRIES = 2
+PAUSE = 0.25  # seconds before the first of them
 RESTARTED = "\n[The reply broke off. Trying again.]\n"
 
 _OVERFLOW = re.compile(r"prompt is too long|context[ _](length|window|size|limit)|maximum model length", re.IGNORECASE)
@@ -111,7 +112,7 @@ class Streamed(ABC):
             except BrokenStreamError:
                 if shown:
                     show(RESTARTED)
-                time.sleep(0.25 * 4**attempt)
+                time.sleep(PAUSE * 4**attempt)
         return self._stream(request, system, list(messages), max_tokens, show)
 
     @abstractmethod
