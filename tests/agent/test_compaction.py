@@ -81,7 +81,7 @@ def test_a_long_run_of_calls_is_compacted_on_the_way(memory, api):
     ):
         assert agent.ask("Read everything.").text == "Read."
     assert within(server, 6000) and len(summaries(server)) >= 3
-    assert fetch(40 + 9 * 11) in server.requests[-1].results
+    assert fetch(30) in server.requests[-1].results
 
 
 @every_api
