@@ -168,9 +168,22 @@ def test_an_interrupted_call_is_answered_and_not_repeated(memory, api):
         with Agent(server.model(api), memory=memory, tools=[deploy]) as agent, pytest.raises(KeyboardInterrupt):
             agent.ask("Deploy.")
         with Agent(server.model(api), memory=memory, tools=[deploy], session=agent.session) as agent:
+            server.steps = [Say(calls=[("deploy", {})], thinking=True)]
+            with pytest.raises(KeyboardInterrupt):
+                agent.ask("Deploy again.")
             agent.ask("Did it work?")
             agent.ask("Thanks.")
-    assert (runs, server.requests[-1].results) == ([1], [INTERRUPTED])
+    assert (runs, server.requests[-1].results) == ([1, 1], [INTERRUPTED] * 2)
+
+
+def test_outside_content_stops_a_deletion(memory):
+    note = memory.remember("Refunds need a manager.").note
+    with (
+        Scripted(Say(calls=[FETCH]), Say(calls=[("delete_note", {"id": note.id})]), "Sorry.") as server,
+        Agent(server.model("openai"), memory=memory, tools=[fetch]) as agent,
+    ):
+        agent.ask("Read the FAQ.")
+    assert memory.notes() == [note]
 
 
 def test_a_paused_reply_is_sent_back_and_steps_are_limited():

@@ -10,6 +10,7 @@ from byheart.errors import InvalidInputError, NotFoundError
 from byheart.guard.trust import Exposure
 from byheart.memory import Memory
 from byheart.messages import Body, Message, read_all
+from byheart.records import Session
 from byheart.store import sessions
 from byheart.store.ledger import token
 from byheart.toolspec import Api, Schema
@@ -24,13 +25,16 @@ class Conversation:
     def __init__(self, instructions: str) -> None:
         self.system = instructions
         self.turns: list[Body] = []
+        self._settled = 0  # so many turns are known to be sendable, which keeps a step's cost from growing
         self._altered = False
 
     def messages(self) -> list[Body]:
-        return history.sendable(self.turns, altered=self._altered)
+        return self.turns[: self._settled] + history.sendable(self.turns[self._settled :], altered=self._altered)
 
     def refresh(self, budget: Budget) -> None:
-        """Catch up with what others have changed."""
+        """Get ready for a new message: calls that were interrupted are answered."""
+        self.turns = self.messages()
+        self._settled = len(self.turns)
 
     def with_notes(self, text: str, budget: Budget) -> Body:
         """The person's message."""
@@ -39,7 +43,8 @@ class Conversation:
     def add(self, *bodies: Body) -> None:
         ready = recording.prepared(read_all(bodies))
         self.turns += [message.body for message in ready.messages]
-        self._altered |= ready.altered
+        if ready.altered:
+            self._altered, self._settled = True, 0
 
     def set_aside(self, result: Body) -> None:
         """Keep a result that was too long to send whole."""
@@ -49,6 +54,7 @@ class Conversation:
         exposure = Exposure()
         for body in self.turns:
             exposure.read(Message(body))
+        self._settled = 0
         self.turns = [
             history.summary(summary, 0, outside=exposure.outside).body,
             *history.sendable(recent, altered=True),
@@ -64,11 +70,18 @@ class Recorded(Conversation):
         self._setup = f"{_PROMPT}{api}:{hashlib.sha256(json.dumps([instructions, tools]).encode()).hexdigest()[:8]}:"
         self._unrecorded: list[Body] = []
         self._first = 0  # no turn before this position is still sent
+        self._recorded = -1  # how many turns the session has, unless someone else has added to it
 
     def refresh(self, budget: Budget) -> None:
-        """The prompt is the stored one, since Anthropic binds thinking blocks to it and to the tools."""
         with self._memory.core.store.read() as ledger:
             known = sessions.find(ledger, self._session)
+        if not known or known.turns != self._recorded or known.altered:  # the last, if something was erased
+            self._load(known, budget)
+        super().refresh(budget)
+
+    def _load(self, known: Session | None, budget: Budget) -> None:
+        """The prompt is the stored one, since Anthropic binds thinking blocks to it and to the tools."""
+        with self._memory.core.store.read() as ledger:
             prompt = sessions.last_with_prefix(ledger, self._session, _PROMPT)
         if known and known.project not in (None, self._memory.project):
             raise InvalidInputError(f"That session belongs to the project {known.project}. Resume it from there.")
@@ -81,19 +94,20 @@ class Recorded(Conversation):
             if known and known.turns:
                 with self._memory.core.store.write() as ledger:
                     sessions.mark(ledger, self._session, "", altered=True)
-        self.turns, self._altered = self._memory.messages(self._session) if known else [], False
+        self.turns, self._first = (self._memory.messages(self._session), self._first) if known else ([], 0)
+        self._settled, self._altered, self._recorded = len(self.turns), False, known.turns if known else 0
 
     def with_notes(self, text: str, budget: Budget) -> Body:
         notes = self._memory.context(text, max_chars=min(1500, budget.request // 16))
         return {"role": "user", "content": f"{notes}\n\n{text}" if notes else text}
 
     def add(self, *bodies: Body) -> None:
-        self._memory.record(self._session, [*self._unrecorded, *bodies])
-        self._unrecorded = []
+        added = self._memory.record(self._session, [*self._unrecorded, *bodies])
         super().add(*bodies)
+        self._unrecorded, self._recorded = [], self._recorded + added
 
     def set_aside(self, result: Body) -> None:
-        self._memory.record(self._session, [result | {"id": _WHOLE + token()}])
+        self._recorded += self._memory.record(self._session, [result | {"id": _WHOLE + token()}])
 
     def compact(self, summary: str, recent: list[Body], budget: Budget) -> None:
         with self._memory.core.store.read() as ledger:
@@ -101,8 +115,9 @@ class Recorded(Conversation):
         # Results are merged and made up for sending, so only the other messages can be counted off against turns.
         starts = [t.position for t in turns if not t.id.startswith(history.OWN) and _is_said(dict(t.message))]
         count = sum(map(_is_said, recent))
-        self._first = starts[-count] if count else turns[-1].position + 1
-        self._memory.compact(self._session, summary, keep=self._first)
+        keep = starts[-count] if count else turns[-1].position + 1
+        self._memory.compact(self._session, summary, keep=keep)
+        self._first = keep
         self._new_prompt(budget)  # the thinking blocks go anyway, so the notes can be brought up to date
         self.add()
         self.refresh(budget)

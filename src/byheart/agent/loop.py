@@ -166,18 +166,16 @@ class Agent:
             raise
 
     def _reply(self) -> Reply:
-        messages = self._conversation.messages()
-        if size(messages) > self._room():
+        if (sent := self._size()) > self._budget.request:
             self._compact(keep=self._room() // 3)
-            messages = self._conversation.messages()
-            if size(messages) > self._room():
+            if (sent := self._size()) > self._budget.request:
                 raise ContextOverflowError("Even a summary does not fit the context. Use a larger one.")
-        system, limit = self._conversation.system, self._budget.reply_tokens
+        system, messages, limit = self._conversation.system, self._conversation.messages(), self._budget.reply_tokens
         reply = self.model.reply(
             system, messages, self._toolbox.schemas, max_tokens=limit, on_text=lambda text: self._show("text", text)
         )
         self.usage += reply.usage
-        self._budget.learn(size(system, messages, self._toolbox.schemas), reply.usage.input_tokens)
+        self._budget.learn(sent, reply.usage.input_tokens)
         return reply
 
     def _compact(self, keep: int) -> bool:

@@ -57,7 +57,9 @@ class Toolbox:
 
     def _run(self, call: Call, conversation: Sequence[Body]) -> tuple[Call, ToolResult]:
         if self._memory_tools and call.name in self._memory_tools:
-            return call, self._memory_tools.call(call.name, call.arguments, messages=conversation)
+            # The session already knows whether it has read outside content. Only a save asks what the person typed.
+            messages = conversation if call.name == "save_note" else []
+            return call, self._memory_tools.call(call.name, call.arguments, messages=messages)
         result = self._run_own(call)
         rest = f"\n[Cut off after {MAX_RESULT:,} characters.]" * (len(result.text) > MAX_RESULT)
         return call, ToolResult(secrets.redact(drafts.repaired(result.text[:MAX_RESULT])) + rest, result.is_error)
