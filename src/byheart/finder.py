@@ -23,6 +23,7 @@ Progress = Callable[[int], object]  # told how many more items are done
 
 CACHE_BYTES = 256 * 1024 * 1024
 BULK = 200  # after a write of this many, the index is packed
+_OVERHEAD = 32 * 1024  # the Python objects of an index, however small
 _LATE_LIMIT = 2000  # how many unembedded texts one search will wait for
 _BATCH = 256
 _PACK_AFTER = 500  # entries outside the packed copy, or one in twenty if that is more
@@ -177,7 +178,7 @@ class Finder:
                 if cached.unpacked > max(_PACK_AFTER, len(cached.index) // 20):
                     self._pack(cached.index, ledger.head)
                     cached.unpacked = 0
-                _cache.resize(address, cached, cached.index.nbytes)
+                _cache.resize(address, cached, cached.index.nbytes + _OVERHEAD)
             return cached.index, cached.unembedded
 
     def _pack(self, index: "Index", head: Head) -> None:
