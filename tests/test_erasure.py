@@ -12,10 +12,12 @@ from helpers import files_holding, python, texts
 from byheart import ByheartWarning, Memory, NotFoundError, StorageError, finder, formats
 from byheart.store import sqlite
 
+pytestmark = pytest.mark.stores
+
 TEXT = 'The user takes "Zolpidém" for <user> insomnia.\nIt began in Quixotia.'
 READER = """if True:
     import sys, byheart
-    with byheart.Memory() as memory:
+    with byheart.Memory(user='default') as memory:
         for line in sys.stdin:
             print(sum("Quixotia" in hit.text for hit in memory.recall("Quixotia")), flush=True)
             memory.remember(line)
@@ -32,6 +34,7 @@ def reimport(memory, lines, tmp_path):
     return memory.adopt(formats.read(tmp_path / "export.jsonl").items)
 
 
+@pytest.mark.local
 def test_every_byte_goes_while_another_process_has_the_store_open(home, memory, monkeypatch):
     monkeypatch.setattr(finder, "_PACK_AFTER", 5)
     memory.remember_many(f"Service {n} listens on port {8000 + n}." for n in range(20))
@@ -85,6 +88,7 @@ def test_what_says_the_same_is_named_and_can_be_erased_too(home, memory):
     assert files_holding(home, "quince") == []
 
 
+@pytest.mark.local
 def test_only_remember_brings_an_erased_note_back(memory, tmp_path):
     note = memory.remember(TEXT).note
     path, export = memory.path("user"), "".join(formats.export_jsonl(memory))
@@ -113,6 +117,7 @@ def test_nothing_of_an_erased_session_returns(home, memory, tmp_path):
     assert [session.id for session in memory.sessions()] == ["other"]
 
 
+@pytest.mark.local
 def test_erasing_one_user_leaves_the_other_untouched(home):
     with Memory(home, user="ana", project="quixotia") as ana, Memory(home, user="bo") as bo:
         for memory, text in ((ana, "Born in Quixotia."), (bo, "Keeps bees.")):
@@ -128,6 +133,7 @@ def test_erasing_one_user_leaves_the_other_untouched(home):
         assert ana.remember("Starts again.").note in ana.notes()
 
 
+@pytest.mark.local
 def test_it_raises_while_an_old_reader_pins_the_bytes_and_a_second_try_finishes(home, memory, monkeypatch):
     monkeypatch.setattr(sqlite, "PATIENCE", 0.05)
     note = memory.remember(TEXT).note
@@ -141,6 +147,7 @@ def test_it_raises_while_an_old_reader_pins_the_bytes_and_a_second_try_finishes(
     assert files_holding(home, "Quixotia") == []
 
 
+@pytest.mark.local
 def test_it_raises_if_a_markdown_file_cannot_be_rewritten(memory):
     note, path = memory.remember(TEXT).note, memory.path("user")
     path.write_bytes(path.read_text(encoding="utf-8").encode("cp1252"))

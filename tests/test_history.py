@@ -7,6 +7,8 @@ from conversations import APIS, Chat
 from byheart import Memory, StorageError
 from byheart.messages import INTERRUPTED, Message, answered
 
+pytestmark = pytest.mark.stores
+
 THINKING = {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}
 
 

@@ -4,14 +4,16 @@ import unicodedata
 from datetime import UTC, date, datetime
 
 import pytest
-from helpers import run_python, texts
+from helpers import markdown, run_python, texts
 
 from byheart import InvalidInputError, Memory, NotFoundError
+
+pytestmark = pytest.mark.stores
 
 
 def test_a_later_process_finds_a_note_by_meaning(home, memory):
     memory.remember_many(["The build runs on Jenkins.", "The user is allergic to peanuts.", "The user plays chess."])
-    code = "from byheart import Memory; print(Memory().recall('which foods should I avoid?')[0].text)"
+    code = "from byheart import Memory; print(Memory(user='default').recall('which foods should I avoid?')[0].text)"
     assert run_python(code) == "The user is allergic to peanuts.\n"
 
 
@@ -76,14 +78,14 @@ def test_an_expired_note_is_kept_but_neither_loaded_nor_recalled(memory):
     assert memory.notes(status="expired") == [note]
     assert texts(memory.recall("leave", as_of="2020-01-15")) == [note.text]
     assert memory.update(note.id, expires=None).status == "active"
-    assert note.text in memory.path("user").read_text()
+    assert note.text in markdown(memory, "user")
 
 
 def test_update_changes_only_what_is_given(memory):
     note = memory.remember("Takes 5 mg.", topic="old", tags=["a"]).note
     moved = memory.update(note.id, scope="project", topic="medication")
     assert (moved.id, moved.scope, moved.topic, moved.tags) == (note.id, "project", "medication", ("a",))
-    assert "5 mg" in memory.path("project").read_text() and "5 mg" not in memory.path("user").read_text()
+    assert "5 mg" in markdown(memory, "project") and "5 mg" not in markdown(memory, "user")
     assert texts(memory.recall("medication", topic="medication")) == [note.text]
 
 

@@ -10,6 +10,8 @@ from helpers import run_python, texts
 from byheart import ByheartWarning, EmbeddingError, InvalidInputError, Memory, OnnxEmbedder, finder
 from byheart.search.embedders import DEFAULT_MODEL, load_embedder
 
+pytestmark = pytest.mark.stores
+
 
 def said(*contents, role="user"):
     return [{"role": role, "content": content} for content in contents]
@@ -129,7 +131,7 @@ def test_one_failing_text_among_five_costs_one_warning_and_nothing_else(home):
 def test_without_the_model_text_is_found_by_its_words_and_embedded_later(memory, tmp_path):
     code = """if True:
         import warnings, byheart
-        with warnings.catch_warnings(record=True) as caught, byheart.Memory() as memory:
+        with warnings.catch_warnings(record=True) as caught, byheart.Memory(user='default') as memory:
             memory.remember("我下周去北京开会")
             memory.remember("The user is allergic to peanuts.")
             memory.record("s", [{"role": "user", "content": "我下周去北京开会"}])
@@ -146,7 +148,7 @@ def test_a_store_never_mixes_models_but_can_change_its_own(home, memory):
     with Memory(home, embedder=other) as wrong, pytest.raises(InvalidInputError, match="embedded with"):
         wrong.remember("Likes tea.")
     with pytest.raises(EmbeddingError, match="nowhere"):
-        memory.reembed(OnnxEmbedder(home / "nowhere"))
+        memory.reembed(OnnxEmbedder("./nowhere"))
     assert memory.check().unembedded == 0
     memory.reembed(other)
     assert (memory.check().model, memory.recall("dog")[0].text) == ("other", "Has a poodle.")
@@ -157,5 +159,5 @@ def test_a_cold_start_from_the_packed_index_ranks_alike(memory, monkeypatch):
     notes = [saved.note for saved in memory.remember_many(f"Service {n} listens on {8000 + n}." for n in range(30))]
     memory.recall("service")
     memory.forget(notes[7].id), memory.remember("Service 7 is gone.")
-    code = "from byheart import Memory; print([hit.id for hit in Memory().recall('service 7')])"
+    code = "from byheart import Memory; print([hit.id for hit in Memory(user='default').recall('service 7')])"
     assert run_python(code) == f"{[hit.id for hit in memory.recall('service 7')]}\n"

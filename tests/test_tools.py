@@ -9,6 +9,8 @@ from helpers import texts
 
 from byheart import Memory
 
+pytestmark = pytest.mark.stores
+
 
 @pytest.fixture
 def chat(memory):

@@ -1,7 +1,10 @@
 import pytest
+from helpers import markdown
 
 from byheart import InvalidInputError, Memory, transfer
 from byheart.transfer import Fact, Project, Skipped, Transcript
+
+pytestmark = pytest.mark.stores
 
 FACTS = [Fact(text, f"line {n}") for n, text in enumerate(["Use uv.", "Port 80.", "Use  uv.", "No npm."], 1)]
 CHAT = Transcript("chat", [{"id": "1", "role": "user", "content": "Hello"}], "chat 1", "2023-06-01")
@@ -20,7 +23,7 @@ def test_notes_go_to_the_open_project_as_the_agents(memory):
     report = memory.adopt(FACTS)
     assert texts(report.notes) == ["Use uv.", "Port 80.", "No npm."] and report.known == 1
     assert {(note.scope, note.origin) for note in memory.notes()} == {("project", "agent")}
-    assert "- No npm." in memory.path("project").read_text()
+    assert "No npm." in markdown(memory, "project")
 
 
 def test_with_no_project_notes_go_to_the_user_scope():
@@ -51,10 +54,11 @@ def test_one_undo_reverses_every_batch(memory):
     memory.adopt([*FACTS, CHAT])
     memory.undo()
     assert texts(memory.notes()) == ["Port 80."] and memory.sessions() == []
-    assert "uv" not in memory.path("project").read_text()
+    assert "uv" not in markdown(memory, "project")
     assert texts(memory.adopt(FACTS).notes) == ["Use uv.", "No npm."]
 
 
+@pytest.mark.local
 def test_a_second_import_revives_nothing(memory):
     uv, port, _ = memory.adopt(FACTS).notes
     memory.forget(uv.id)

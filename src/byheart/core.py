@@ -4,9 +4,10 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
-from byheart import drafts, hits, repository, times
+from byheart import drafts, extras, hits, repository, times
 from byheart.drafts import Draft
 from byheart.entries import Filter
 from byheart.errors import ByheartWarning, InvalidInputError
@@ -29,25 +30,27 @@ _SIMILAR = 3
 _RELEVANT = 5
 
 
+class _Unnamed(str):
+    """Reads as "default", but shows that the caller named nobody."""
+
+
+DEFAULT_USER = _Unnamed("default")
+
+
 class Core:
     def __init__(self, home: Location | None, user: str, project: Location | None, embedder: Embedder | None) -> None:
-        if home == "" or "://" in str(home):
-            raise InvalidInputError("The home must be a folder. Give its path, or None for the default.")
-        self.home = expanded(home or default_home())
-        self.folder = self.home / file_name(drafts.name_of(user, "A user's name"))
+        self.home, database = _opened(default_home() if home is None else home, user)
+        self.folder = database.folder
         self.warn: Callable[[str], None] = cache(lambda message: warnings.warn(message, ByheartWarning, stacklevel=2))
-        self.store = Store(self.connect())
+        self.store = Store(database)
         self.finder = Finder(self.store, embedder)
-        self.live = Live(self.store, self.folder, self.warn)
+        self.live = Live(self.store, self.warn)
         try:
             self.project = "" if project is None else self._recognise(project)
         except BaseException:
             self.store.database.close()
             raise
         self.live.watch(self.project)
-
-    def connect(self) -> Database:
-        return SQLite(self.folder / "memory.db")
 
     def _recognise(self, project: Location) -> str:
         if not isinstance(project, os.PathLike):
@@ -61,10 +64,13 @@ class Core:
             return [drafts.project_of(scope, self.project)]
         return ["", self.project] if self.project else [""]
 
+    def files(self, pattern: str) -> list[Path]:
+        return list(self.folder.glob(pattern)) if self.folder else []
+
     def every_file(self, warn: Callable[[str], object] | None = None) -> Live:
         """The Markdown of all the projects, open or not, freshly merged."""
-        live = Live(self.store, self.folder, warn or self.warn)
-        stems = [path.name.removesuffix(".md").removesuffix(".findings") for path in self.folder.glob("projects/*.md")]
+        live = Live(self.store, warn or self.warn)
+        stems = [path.name.removesuffix(".md").removesuffix(".findings") for path in self.files("projects/*.md")]
         with self.store.read() as ledger:
             known = projects.load(ledger)
         for name in {*known, self.project} - {""} | {stem for stem in stems if file_name(stem) == stem}:
@@ -127,6 +133,20 @@ class Core:
 
     def _loadable(self) -> Filter:
         return Filter(times.now(), self.project, "note", loadable=True)
+
+
+def _opened(home: Location, user: str) -> tuple[Path | str, Database]:
+    owner = file_name(drafts.name_of(user, "A user's name"))
+    if isinstance(home, str) and home.startswith(("postgresql://", "postgres://")):
+        if user is DEFAULT_USER:
+            raise InvalidInputError("A PostgreSQL store holds many users, so name one: user=..., or --user.")
+        with extras.needs("postgres"):
+            from byheart.store.postgres import Postgres
+
+        return (database := Postgres(home, owner)).location, database
+    if not home or "://" in str(home):
+        raise InvalidInputError("The home must be a folder or a postgresql:// URL. Give one, or None for the default.")
+    return expanded(home), SQLite(expanded(home) / owner / "memory.db")
 
 
 def _saved(book: Notebook, draft: Draft) -> tuple[rows.NoteRow, bool]:

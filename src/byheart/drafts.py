@@ -10,7 +10,7 @@ from byheart.records import Origin, Scope, Status
 MAX_NOTE = 8_000
 MAX_KEYED_NOTE = 100_000
 MAX_LABEL = 200
-MAX_NAME = 500
+MAX_NAME = 256
 MAX_TAGS = 50
 MAX_QUERY = 20_000
 

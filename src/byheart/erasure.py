@@ -76,10 +76,8 @@ def everything(core: Core) -> None:
         ledger.begin("erase")
         graves.bury_everything(ledger)
     with core.store.write():  # whose lock keeps other writers away from the files
-        for path in [*core.folder.glob("user*.md"), *core.folder.glob("projects/*.md")]:
+        for path in [*core.files("user*.md"), *core.files("projects/*.md"), *core.files("cache/*")]:
             files.remove(path)
-        for path in core.folder.glob("cache/*"):
-            path.unlink()
     _scrub(core)
 
 
@@ -102,6 +100,6 @@ def _erasing(core: Core) -> Iterator[Ledger]:
 
 def _scrub(core: Core) -> None:
     with core.store.write():
-        for path in core.folder.rglob(".*.partial"):  # left by a writer that was killed
+        for path in core.files("**/.*.partial"):  # left by a writer that was killed
             path.unlink()
     core.store.database.scrub()

@@ -23,10 +23,10 @@ _ATTEMPTS = 10
 
 
 class Live:
-    """The files of the user scope and of the open project. With no folder there are none."""
+    """The files of the user scope and of the open project. A database on a server has none."""
 
-    def __init__(self, store: Store, folder: Path | None, warn: Callable[[str], object]) -> None:
-        self._store, self._folder, self._warn = store, folder, warn
+    def __init__(self, store: Store, warn: Callable[[str], object]) -> None:
+        self._store, self._folder, self._warn = store, store.database.folder, warn
         self._paths: dict[str, Path] = {}
         self.watch("")
 

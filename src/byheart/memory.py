@@ -1,13 +1,13 @@
 """`Memory`: check the input, then change the store, then the Markdown. The index follows by itself."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
 
 from byheart import context, drafts, erasure, history, recording, review, times, transfer
-from byheart.core import Core, Location
+from byheart.core import DEFAULT_USER, Core, Location
 from byheart.entries import Filter, Kind
 from byheart.errors import InvalidInputError, SecretError
 from byheart.finder import BULK, Progress, by_words
@@ -18,7 +18,6 @@ from byheart.messages import read_all
 from byheart.records import Change, Erased, Health, Hit, Note, Origin, Pending, Saved, Scope, Session, Status, Turn
 from byheart.search.embedders import DEFAULT_MODEL, Embedder
 from byheart.store import changes, entries, projects, rows, schema, sessions, sheets
-from byheart.store.ledger import Store
 from byheart.store.sessions import Said
 from byheart.times import When
 from byheart.tools import Tools
@@ -29,20 +28,20 @@ _ITEM_KEYS = {"text", "scope", "topic", "tags", "replaces", "pinned", "at", "exp
 class Memory:
     """One user's notes and sessions. Safe to share between threads, and cheap to open.
 
-    `project` is a name, or a `Path` inside the git repository to recognise it by.
+    `home` is a folder or a postgresql:// URL. `project` is a name, or a `Path` inside its git repository.
     """
 
     def __init__(
         self,
         home: Location | None = None,
         *,
-        user: str = "default",
+        user: str = DEFAULT_USER,
         project: Location | None = None,
         embedder: Embedder | None = None,
     ) -> None:
         self.core = core = Core(home, user, project, embedder)  # for byheart's own ways in; not public
         self._store, self._live, self._finder = core.store, core.live, core.finder
-        self.home, self.user, self.project = core.home, user, core.project or None
+        self.home, self.user, self.project = core.home, str(user), core.project or None
 
     def close(self) -> None:
         self._store.database.close()
@@ -305,7 +304,7 @@ class Memory:
     def dump(self) -> Iterator[transfer.Record]:
         """Every project, note and session of the user, from one snapshot."""
         self.core.every_file()
-        with closing(self.core.connect()) as own, Store(own).read() as ledger:  # this Memory stays usable meanwhile
+        with self._store.snapshot() as ledger:
             yield from transfer.everything(ledger)
 
     def backup(self, path: Location) -> None:

@@ -6,10 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import fake_secrets
 import pytest
 from conversations import APIS, Chat
-from helpers import append, files_holding, texts
+from helpers import append, files_holding, markdown, texts
 
 from byheart import ByheartWarning, InvalidInputError, Memory, SecretError, formats
 from byheart.search.embedders import DEFAULT_MODEL, load_embedder
+
+pytestmark = pytest.mark.stores
 
 KEY = fake_secrets.key()
 
@@ -23,7 +25,7 @@ KEY = fake_secrets.key()
         lambda memory, id: memory.update(id, topic=KEY),
         lambda memory, id: memory.update(id, tags=iter([KEY])),
         lambda memory, id: memory.record(KEY, [{"role": "user", "content": "Hi"}]),
-        lambda memory, id: Memory(memory.home, project=KEY),
+        lambda memory, id: Memory(project=KEY),
     ],
 )
 def test_a_secret_is_refused_and_not_repeated(home, memory, way):
@@ -55,6 +57,7 @@ def test_secrets_in_a_conversation_reach_no_file_and_no_model(home, api):
         assert files_holding(home, KEY) == files_holding(home, "correct-horse-7") == []
 
 
+@pytest.mark.local
 def test_a_secret_typed_into_the_markdown_is_left_there_and_reported(home, memory):
     append(memory.path("user"), f"- Fine.\n- The key is {KEY}\n\n## {KEY}\n")
     with pytest.warns(ByheartWarning, match=r"user\.md line \d was not stored") as caught:
@@ -71,6 +74,7 @@ def test_an_import_skips_a_secret_without_repeating_it(home, memory, tmp_path):
     assert KEY[10:30] not in str(report) and files_holding(home, KEY) == []
 
 
+@pytest.mark.local
 def test_only_a_person_clears_a_false_alarm_and_an_export_keeps_that(memory, tmp_path):
     with pytest.raises(InvalidInputError, match="Only a person"):
         memory.remember(f"Sample: {KEY}", origin="agent", not_a_secret=True)
@@ -91,11 +95,13 @@ def test_users_on_threads_of_one_process_see_only_their_own(home):
             memory.record("s", [{"role": "user", "content": f"{mine} turn {number}"}])
             chat = Chat(memory)
             seen = [*texts(memory.recall("note turn")), *texts(memory.notes()), *texts(memory.turns("s"))]
-            seen += [memory.context(), memory.path("user").read_text(), chat.call("search_sessions", query="turn").text]
+            seen += [memory.context(), markdown(memory, "user"), chat.call("search_sessions", query="turn").text]
             return "Marker" in "".join(seen).replace(mine, "")
 
     with ThreadPoolExecutor(8) as pool:
         assert not any(pool.map(work, range(32)))
+    if isinstance(home, str):
+        return
     stores = {path.parent for path in home.parent.rglob("memory.db")}
     assert {store.parent for store in stores} == {home}
     assert len({store.name.lower() for store in stores}) == len(users)

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 
 Row = tuple[Any, ...]
 
+AMONG = "IN (:numbers)"  # the one piece of SQL that each engine spells its own way; `numbers` is a list
+PATIENCE = 120  # seconds to wait for another writer
 HELD = "That session is running elsewhere. Let it finish, or start another."
 
 
@@ -20,9 +22,17 @@ class Database(Protocol):
 
     owner: str  # the first part of every key
     address: str  # equal for two objects that reach the same rows
+    location: str  # for people to read
+
+    @property
+    def folder(self) -> Path | None:
+        """The user's own folder, where there is one. Without it there is no Markdown."""
 
     def transaction(self, *, write: bool) -> AbstractContextManager[Connection]:
-        """A snapshot to read or, with `write`, the user's lock until a durable commit."""
+        """To read what is committed or, with `write`, the user's lock until a durable commit."""
+
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """One consistent view, on a connection of its own, for a read that takes long."""
 
     def hold(self, session: str) -> AbstractContextManager[None]:
         """A lock that dies with its process. Raises `StorageError` at once if it is taken."""

@@ -15,7 +15,7 @@ _ENTRIES = """SELECT e.seq, terms, vectors, n.at, n.project, n.origin, status, e
     LEFT JOIN notes n ON n.owner = :owner AND n.seq = e.seq
     LEFT JOIN turns t ON t.owner = :owner AND t.seq = e.seq
     LEFT JOIN sessions s ON s.owner = :owner AND s.id = t.session
-    WHERE e.owner = :owner AND e.seq IN ({}) ORDER BY e.seq"""
+    WHERE e.owner = :owner AND e.seq IN (:numbers) ORDER BY e.seq"""
 
 
 class Encoded(NamedTuple):
@@ -43,7 +43,7 @@ def _admitted(ledger: Ledger, vectors: bytes | None, model: str | None) -> bytes
 
 
 def by_seq(ledger: Ledger, seqs: list[int]) -> dict[int, Encoded]:
-    found = ledger.among("SELECT seq, terms, vectors FROM entries WHERE owner = :owner AND seq IN ({})", seqs)
+    found = ledger.among("SELECT seq, terms, vectors FROM entries WHERE owner = :owner AND seq IN (:numbers)", seqs)
     return {seq: Encoded(terms, vectors, ledger.head.model) for seq, terms, vectors in found}
 
 
@@ -96,7 +96,7 @@ def change_model(ledger: Ledger, model: str) -> None:
 
 
 def remove(ledger: Ledger, seqs: list[int]) -> None:
-    ledger.among("DELETE FROM entries WHERE owner = :owner AND seq IN ({})", seqs)
+    ledger.among("DELETE FROM entries WHERE owner = :owner AND seq IN (:numbers)", seqs)
     new_epoch(ledger)
 
 

@@ -15,8 +15,8 @@ def bury_notes(ledger: Ledger, gone: Sequence[NoteRow]) -> None:
         relist(ledger, row, row._replace(status="forgotten"))
     rows.bury(ledger, (row.digest for row in gone))
     seqs = [row.seq for row in gone]
-    ledger.among("DELETE FROM notes WHERE owner = :owner AND seq IN ({})", seqs)
-    ledger.among("DELETE FROM journal WHERE owner = :owner AND seq IN ({})", seqs)
+    ledger.among("DELETE FROM notes WHERE owner = :owner AND seq IN (:numbers)", seqs)
+    ledger.among("DELETE FROM journal WHERE owner = :owner AND seq IN (:numbers)", seqs)
     entries.remove(ledger, seqs)
 
 
@@ -27,7 +27,7 @@ def bury_session(ledger: Ledger, id: str) -> None:
     ledger.rows("DELETE FROM turns WHERE owner = :owner AND session = :id", id=id)
     ledger.rows("DELETE FROM consolidations WHERE owner = :owner AND session = :id", id=id)
     ledger.rows("DELETE FROM sessions WHERE owner = :owner AND id = :id", id=id)
-    ledger.among("DELETE FROM journal WHERE owner = :owner AND seq IN ({})", seqs)
+    ledger.among("DELETE FROM journal WHERE owner = :owner AND seq IN (:numbers)", seqs)
     entries.remove(ledger, seqs)
 
 

@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 from byheart import times
 from byheart.store.database import Connection, Database, Row
 
-_BATCH = 500
-
 
 class Head(NamedTuple):
     """Where a user's store stands."""
@@ -27,8 +25,9 @@ class Head(NamedTuple):
 class Ledger:
     """One transaction on one user's rows."""
 
-    def __init__(self, run: Connection, owner: str) -> None:
-        self._run, self._owner = run, owner
+    def __init__(self, run: Connection, database: Database) -> None:
+        self._run, self._owner = run, database.owner
+        self.has_sheets = database.folder is not None
         self.now = times.now()
         self.begin("write")
         row = self.row("SELECT epoch, secret, revision, stamp, seq, model FROM ledgers WHERE owner = :owner")
@@ -48,13 +47,9 @@ class Ledger:
         row = self.row(sql, **parameters)
         return row[0] if row else None
 
-    def among(self, sql: str, numbers: Iterable[int], /, **parameters: Any) -> list[Row]:
-        """Run a statement that has `IN ({})` in it, for any count of numbers."""
-        values, found = list(numbers), []
-        for start in range(0, len(values), _BATCH):
-            batch = {f"n{i}": value for i, value in enumerate(values[start : start + _BATCH])}
-            found += self.rows(sql.format(":" + ", :".join(batch)), **batch, **parameters)
-        return found
+    def among(self, sql: str, numbers: Iterable[int]) -> list[Row]:
+        """Run a statement that has `IN (:numbers)` in it."""
+        return self.rows(sql, numbers=values) if (values := list(numbers)) else []
 
     def begin(self, kind: str, change: int | None = None) -> None:
         """Start a change, or go on with an earlier one. It takes a revision only once it alters something."""
@@ -102,12 +97,17 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Ledger]:
         with self.database.transaction(write=False) as run:
-            yield Ledger(run, self.database.owner)
+            yield Ledger(run, self.database)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Ledger]:
+        with self.database.snapshot() as run:
+            yield Ledger(run, self.database)
 
     @contextmanager
     def write(self) -> Iterator[Ledger]:
         with self.database.transaction(write=True) as run:
-            ledger = Ledger(run, self.database.owner)
+            ledger = Ledger(run, self.database)
             if not ledger.stored:
                 ledger.begin("create")
                 ledger.revise()

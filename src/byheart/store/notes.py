@@ -52,9 +52,10 @@ class Notebook:
 
     def save(self, draft: Draft) -> tuple[NoteRow, bool]:
         """Store a draft. Returns its note, and whether that was there already."""
-        replaced = [self.active(id) for id in draft.replaces]
         row = self.new_row(draft)
         twin = self.twin(row)
+        done = {old.id for old in rows.select(self.ledger, "successor = :id", id=twin.id)} if twin else set()
+        replaced = [self.active(id) for id in draft.replaces if id not in done]  # so a save can be tried again
         if twin:
             row = self.put(twin, _reaffirmed(twin, row))
         else:

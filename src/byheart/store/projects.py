@@ -10,10 +10,10 @@ Projects = dict[str, set[str]]
 
 
 def load(ledger: Ledger) -> Projects:
-    sql = "SELECT name FROM projects WHERE owner = :owner ORDER BY name"
-    projects: Projects = {name: set() for (name,) in ledger.rows(sql)}
+    sql = "SELECT name FROM projects WHERE owner = :owner"
+    projects: Projects = {name: set() for (name,) in sorted(ledger.rows(sql))}
     for key, name in ledger.rows("SELECT key, project FROM project_keys WHERE owner = :owner"):
-        projects[name].add(key)
+        projects.setdefault(name, set()).add(key)
     return projects
 
 

@@ -71,7 +71,7 @@ def select(ledger: Ledger, where: str, /, **parameters: Any) -> list[NoteRow]:
 
 
 def by_seq(ledger: Ledger, seqs: Iterable[int]) -> dict[int, NoteRow]:
-    return {row[0]: NoteRow._make(row) for row in ledger.among(_SELECT + "seq IN ({})", seqs)}
+    return {row[0]: NoteRow._make(row) for row in ledger.among(_SELECT + "seq IN (:numbers)", seqs)}
 
 
 def by_digest(ledger: Ledger, digest: int) -> list[NoteRow]:

@@ -65,12 +65,12 @@ def count_turns(ledger: Ledger) -> int:
 
 
 def by_seq(ledger: Ledger, seqs: Iterable[int]) -> dict[int, Turn]:
-    return {row[0]: _turn(row) for row in ledger.among(_TURNS + "seq IN ({})", seqs)}
+    return {row[0]: _turn(row) for row in ledger.among(_TURNS + "seq IN (:numbers)", seqs)}
 
 
 def projects_of(ledger: Ledger, seqs: Iterable[int]) -> dict[int, str]:
     sql = """SELECT seq, project FROM turns t JOIN sessions s ON s.owner = :owner AND s.id = t.session
-        WHERE t.owner = :owner AND seq IN ({})"""
+        WHERE t.owner = :owner AND seq IN (:numbers)"""
     return dict(ledger.among(sql, seqs))
 
 
@@ -177,7 +177,9 @@ def _title(words: str) -> str:
 def withdraw(ledger: Ledger, seqs: list[int]) -> None:
     """Take imported turns out again. They must be the last of their sessions."""
     first: dict[str, tuple[int, int]] = {}
-    for id, position in ledger.among("SELECT session, position FROM turns WHERE owner = :owner AND seq IN ({})", seqs):
+    for id, position in ledger.among(
+        "SELECT session, position FROM turns WHERE owner = :owner AND seq IN (:numbers)", seqs
+    ):
         start, count = first.get(id, (position, 0))
         first[id] = (min(start, position), count + 1)
     for id, (start, count) in first.items():
@@ -187,7 +189,7 @@ def withdraw(ledger: Ledger, seqs: list[int]) -> None:
         ledger.rows("DELETE FROM sessions WHERE owner = :owner AND id = :id AND turns = 0", id=id)
         sql = "DELETE FROM consolidations WHERE owner = :owner AND session = :id AND turns > :turns"
         ledger.rows(sql, id=id, turns=start)
-    ledger.among("DELETE FROM turns WHERE owner = :owner AND seq IN ({})", seqs)
+    ledger.among("DELETE FROM turns WHERE owner = :owner AND seq IN (:numbers)", seqs)
     entries.remove(ledger, seqs)
 
 

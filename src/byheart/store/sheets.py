@@ -67,6 +67,8 @@ def mark_due(ledger: Ledger, name: str) -> None:
 
 def catch_up(ledger: Ledger) -> None:
     """With a write, sheets lose their expired notes, and regain what a stale editor left out."""
+    if not ledger.has_sheets:
+        return
     ledger.rows("UPDATE sheets SET state = 'due' WHERE owner = :owner AND state = 'edited'")
     expired = "owner = :owner AND until IS NULL AND expires <= :now"
     if names := ledger.rows(f"SELECT sheet FROM listings WHERE {expired}"):
@@ -78,7 +80,8 @@ def catch_up(ledger: Ledger) -> None:
 def relist(ledger: Ledger, before: NoteRow | None, after: NoteRow) -> None:
     # An expired note stays listed until the next write, so look for the old listing as if none had expired.
     old, new = showing(before and before._replace(expires=None), ledger.now), showing(after, ledger.now)
-    if before and old == new and (before.topic, before.expires) == (after.topic, after.expires):
+    same = before and old == new and (before.topic, before.expires) == (after.topic, after.expires)
+    if same or not ledger.has_sheets:
         return
     rev = ledger.revise()
     if old:

@@ -1,6 +1,7 @@
 """SQLite: one database for each user, in WAL mode."""
 
 import hashlib
+import json
 import os
 import threading
 import time
@@ -14,10 +15,9 @@ import apsw
 from byheart.errors import InvalidInputError, StorageError
 from byheart.home import make_private
 from byheart.store import schema
-from byheart.store.database import HELD, Connection, Row
+from byheart.store.database import AMONG, HELD, PATIENCE, Connection, Row
 
 APPLICATION_ID = int.from_bytes(b"byht")
-PATIENCE = 120  # seconds to wait for another writer
 _PAUSE = 0.002
 _creating = threading.Lock()
 
@@ -37,8 +37,8 @@ class SQLite:
     owner = ""  # the file is the user's own, so it can be restored under any name
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.address = str(path)
+        self.path, self.folder = path, path.parent
+        self.address = self.location = str(path)
         self._lock = threading.RLock()
         with self._explained():
             _create(path)
@@ -76,6 +76,9 @@ class SQLite:
         return True
 
     def _run(self, sql: str, parameters: Mapping[str, Any]) -> list[Row]:
+        if "numbers" in parameters:
+            sql = sql.replace(AMONG, "IN (SELECT value FROM json_each(:numbers))")
+            parameters = {**parameters, "numbers": json.dumps(parameters["numbers"])}
         return self._connection.execute(sql, parameters).fetchall()
 
     @contextmanager
@@ -88,6 +91,11 @@ class SQLite:
             finally:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        with closing(SQLite(self.path)) as own, own.transaction(write=False) as run:
+            yield run
 
     @contextmanager
     def hold(self, session: str) -> Iterator[None]:

@@ -27,8 +27,10 @@ def doctor(run: Run, model: str | None) -> int:
     """
     memory = run.memory
     health, works = _embedded(memory, model)
-    paths = {"home": memory.home, "user": memory.path("user")}
-    if memory.project:
+    paths = {"home": memory.home}
+    if memory.core.folder:
+        paths["user"] = memory.path("user")
+    if memory.core.folder and memory.project:
         paths["project"] = memory.path("project")
     if run.json:
         where = {"user": memory.user, "project": memory.project, "paths": paths}
@@ -57,12 +59,13 @@ def _embedded(memory: Memory, model: str | None) -> tuple[Health, bool]:
     return health, True
 
 
-def _show(memory: Memory, health: Health, paths: dict[str, Path], works: bool) -> None:
+def _show(memory: Memory, health: Health, paths: dict[str, Path | str], works: bool) -> None:
     waiting = f", {health.unembedded:,} waiting to be embedded" if health.unembedded else ""
+    files = {scope: f", in {path}" for scope, path in paths.items()}
     rows = {
         "Home": str(paths["home"]),
-        "User": f"{memory.user}, in {paths['user']}",
-        "Project": f"{memory.project}, in {paths['project']}" if memory.project else "none",
+        "User": memory.user + files.get("user", ""),
+        "Project": (memory.project or "none") + files.get("project", ""),
         "Store": f"{output.count(health.notes, 'note')}, {output.count(health.turns, 'turn')}{waiting}",
         "Format": str(health.format),
         "Model": f"{health.model}, {'working' if works else 'not working'}",
