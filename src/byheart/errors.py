@@ -25,5 +25,9 @@ class EmbeddingError(ByheartError):
     """The embedding model is missing or failed. `Memory` warns, and carries on with words alone."""
 
 
+class MissingExtraError(ByheartError, ImportError):
+    """An optional dependency is not installed."""
+
+
 class ByheartWarning(UserWarning):
     """The call succeeded, but something needs a person's attention."""

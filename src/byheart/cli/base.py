@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 import click
 
+from byheart.core import DEFAULT_USER
 from byheart.drafts import MAX_NOTE
 from byheart.errors import InvalidInputError
 from byheart.memory import Memory
@@ -23,7 +24,7 @@ class Run:
     """One run of a command, which receives this as its first argument."""
 
     home: str | None = None
-    user: str = "default"
+    user: str = DEFAULT_USER
     project: str | None = None
     json: bool = False
 
@@ -63,7 +64,9 @@ def _common_options() -> list[click.Option]:
         return click.Option([name], help=help, callback=_keep, expose_value=False, **more)
 
     return [
-        option("--home", "Where memory is kept.  [default: $BYHEART_HOME, else ~/.byheart]", metavar="FOLDER"),
+        option(
+            "--home", "A folder or a postgresql:// URL.  [default: $BYHEART_HOME, else ~/.byheart]", metavar="PLACE"
+        ),
         option("--user", "Whose memory to use.  [default: default]", metavar="NAME"),
         option("--project", "The project.  [default: the git repository you are in]", metavar="NAME"),
         option("--json", "Print JSON, for scripts.", is_flag=True),

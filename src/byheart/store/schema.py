@@ -76,6 +76,11 @@ MIGRATIONS = [
     CREATE TABLE drift (
         owner TEXT, sheet TEXT, base BIGINT, digest BIGINT, seq BIGINT, heading BIGINT,
         PRIMARY KEY (owner, sheet, base, digest)
+    ) {narrow};
+
+    CREATE TABLE tokens (
+        owner TEXT, id TEXT, hash {blob} NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL, at BIGINT NOT NULL,
+        expires BIGINT, PRIMARY KEY (owner, id)
     ) {narrow}
     """,
 ]
