@@ -1,0 +1,45 @@
+"""One row of a Claude Code transcript. The hooks import this on every prompt, so it must stay light."""
+
+import re
+from typing import Any
+
+_NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+_THINKING = ("thinking", "redacted_thinking")  # bound to a system prompt that the transcript lacks
+_ECHOES = ("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "[Request interrupted by user")
+_OUTPUTS = ("<bash-stdout>", "<bash-stderr>", "<task-notification>", "<teammate-message")
+_INSERTED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>.*?(?:</\1>|\Z)", re.DOTALL)
+
+
+def message_of(row: dict[str, Any]) -> dict[str, Any] | None:
+    """The row as a message for `Memory.record`, or None if it is no part of the conversation."""
+    role, message = row.get("type"), row.get("message")
+    if role not in ("user", "assistant") or not isinstance(message, dict) or any(map(row.get, _NOT_SAID)):
+        return None
+    if not isinstance(row.get("uuid"), str) or message.get("model") == "<synthetic>":
+        return None
+    content = message.get("content")
+    blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    if not isinstance(blocks, list):
+        return None
+    blocks = [block for block in blocks if isinstance(block, dict) and block.get("type") not in _THINKING]
+    if role == "user":
+        blocks = [typed for block in blocks if (typed := _typed(block))]
+        if blocks and _text(blocks[0]).startswith(_OUTPUTS):  # a program's words, in a row of the user's
+            role = "tool"
+    if not blocks:
+        return None
+    content = _text(blocks[0]) if len(blocks) == 1 and _text(blocks[0]) else blocks
+    return {"id": row["uuid"], "at": row.get("timestamp"), "role": role, "content": content}
+
+
+def _text(block: dict[str, Any]) -> str:
+    text = block.get("text")
+    return text if block.get("type") == "text" and isinstance(text, str) else ""
+
+
+def _typed(block: dict[str, Any]) -> dict[str, Any] | None:
+    """A block of the user's, without what Claude Code put in."""
+    if block.get("type") != "text":
+        return block
+    text = _INSERTED.sub("", _text(block)).strip()
+    return {"type": "text", "text": text} if text and not text.startswith(_ECHOES) else None
