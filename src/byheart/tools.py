@@ -51,13 +51,13 @@ class Tools:
             sessions.trust(core.store, self._session, core.project, self._trusted)
 
     def schemas(self, api: Api) -> list[Schema]:
-        return [copy.deepcopy(tool.schema(api)) for tool in _tools().values()]
+        return [copy.deepcopy(tool.schema(api)) for tool in definitions().values()]
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and name in _tools()
+        return isinstance(name, str) and name in definitions()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_tools())
+        return iter(definitions())
 
     def call(self, name: str, arguments: object, *, messages: Iterable[Any] | None) -> ToolResult:
         """Run a tool. `messages` is the conversation so far, or None where it cannot be seen.
@@ -70,7 +70,7 @@ class Tools:
             if name not in self:
                 raise NotFoundError(f"There is no such memory tool. Use one of: {', '.join(self)}.")
             call = _Call(self._core, self._session, conversation, self._outside)
-            text: str = getattr(call, name)(**_tools()[name].checked(arguments))
+            text: str = getattr(call, name)(**definitions()[name].checked(arguments))
             if fences.UNVERIFIED in text:
                 self._expose()
         except ByheartError as error:
@@ -208,6 +208,7 @@ class _Call:
 
 
 @cache
-def _tools() -> dict[str, Tool]:
+def definitions() -> dict[str, Tool]:
+    """The tools by name, for a server that lists them before any memory is open."""
     methods = (method for name, method in vars(_Call).items() if name in trust.MEMORY_TOOLS)
     return {method.__name__: Tool(MethodType(method, _Call)) for method in methods}
