@@ -10,6 +10,8 @@ from byheart import Memory
 from byheart.agent.consolidate import ask
 from byheart.consolidation import Consolidation
 
+pytestmark = pytest.mark.stores
+
 NOTHING = '{"proposals": []}'
 
 
@@ -64,7 +66,7 @@ def test_a_session_becomes_a_note_of_its_project_and_is_read_once(memory, api):
     [note] = run.apply(run.proposals).notes
     assert (note.project, note.origin, note.pinned, note.topic) == ("shop", "agent", False, "Releases")
     assert (note.session, note.at) == ("s", memory.turns("s")[0].at)
-    assert "Deploys are on Fridays." in memory.path("project").read_text()
+    assert "Deploys are on Fridays." in memory.context()
     assert consolidated(memory) == []
     memory.record("s", [user("And never in August.")])
     [request] = consolidated(memory)
@@ -186,13 +188,13 @@ def test_nothing_of_an_erased_session_returns(memory, home, tmp_path):
     assert files_holding(home, "Zbigniew") == []
 
 
-@pytest.mark.parametrize("change", ["forget", "erase", "pin", "edit"])
+@pytest.mark.parametrize("change", ["forget", "erase", "pin", "replace"])
 def test_a_note_that_changed_before_approval_leaves_its_batch_unread(memory, change):
     old = memory.remember("Standup is at 9.", scope="project").note
     memory.record("s", [user("Standup moved to 10.")])
     run, _, _ = proposed(memory, reply(one("Standup is at 10.", replaces=["n1"])))
-    if change == "edit":
-        memory.path("project").write_text(memory.path("project").read_text().replace("at 9", "at 11"))
+    if change == "replace":
+        memory.remember("Standup is at 11.", replaces=old.id)
     elif change == "pin":
         memory.update(old.id, pinned=True)
     else:

@@ -14,7 +14,7 @@ from byheart.errors import ByheartWarning, InvalidInputError
 from byheart.finder import BULK, Finder, by_words
 from byheart.guard import notes as guard
 from byheart.guard import secrets
-from byheart.home import default_home, expanded, file_name
+from byheart.home import default_home, expanded, file_name, is_url
 from byheart.live import Live
 from byheart.records import Hit, Note, Saved, Scope
 from byheart.search.embedders import Embedder
@@ -137,13 +137,13 @@ class Core:
 
 def _opened(home: Location, user: str) -> tuple[Path | str, Database]:
     owner = file_name(drafts.name_of(user, "A user's name"))
-    if isinstance(home, str) and home.startswith(("postgresql://", "postgres://")):
+    if is_url(home):
         if user is DEFAULT_USER:
             raise InvalidInputError("A PostgreSQL store holds many users, so name one: user=..., or --user.")
         with extras.needs("postgres"):
             from byheart.store.postgres import Postgres
 
-        return (database := Postgres(home, owner)).location, database
+        return (database := Postgres(str(home), owner)).location, database
     if not home or "://" in str(home):
         raise InvalidInputError("The home must be a folder or a postgresql:// URL. Give one, or None for the default.")
     return expanded(home), SQLite(expanded(home) / owner / "memory.db")

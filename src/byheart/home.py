@@ -7,12 +7,23 @@ from pathlib import Path
 
 from byheart.errors import InvalidInputError
 
+_USUAL = "~/.byheart"
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9._@-]{0,63}")
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(findings)?")
 
 
 def default_home() -> str:
-    return os.environ.get("BYHEART_HOME") or "~/.byheart"
+    return os.environ.get("BYHEART_HOME") or _USUAL
+
+
+def is_url(home: object) -> bool:
+    return isinstance(home, str) and home.startswith(("postgresql://", "postgres://"))
+
+
+def local_folder(home: str | os.PathLike[str] | None) -> Path:
+    """Where this machine's memory is. That is the usual folder even when the home in use is a server."""
+    home = home or default_home()
+    return expanded(_USUAL if is_url(home) else home)
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:

@@ -18,7 +18,7 @@ from byheart.agent.files import Folder, redacted_lines
 from byheart.entries import Entry, Filter, Source
 from byheart.errors import ByheartWarning, EmbeddingError, InvalidInputError
 from byheart.guard import secrets
-from byheart.home import default_home, make_private
+from byheart.home import local_folder, make_private
 from byheart.memory import Memory
 from byheart.search.embedders import DEFAULT_MODEL, Embedder, load_embedder
 from byheart.search.parts import spans
@@ -53,7 +53,7 @@ class Passage(NamedTuple):
 
 def docs_tool(folder: Path, memory: Memory | None, home: Path | None = None) -> Callable[..., Any]:
     """With no memory, nothing is kept on disk, and `home` names the home to keep out of, if not the default."""
-    place = Folder(folder, memory.home if memory else home or Path(default_home()))
+    place = Folder(folder, local_folder(memory.home if memory else home))
     if not place.root.is_dir():
         raise InvalidInputError(f"{folder} is not a folder. Give a folder of text or Markdown documents.")
     if place.refusal(place.root, place.homes()):
@@ -65,7 +65,8 @@ class _Documents:
     def __init__(self, folder: Folder, memory: Memory | None) -> None:
         self._folder, self._memory = folder, memory
         name = hashlib.sha256(os.fsencode(folder.root)).hexdigest()[:24]
-        self._cache = _Cache(memory.core.folder / "cache" / f"docs-{name}.json" if memory else None)
+        own = memory.core.folder if memory else None
+        self._cache = _Cache(own / "cache" / f"docs-{name}.json" if own else None)
         self._lock = threading.Lock()  # calls may run in parallel
         self._read: dict[Path, tuple[bytes, list[Passage]]] = {}
         self._indexed: tuple[tuple[list[Passage], str | None], Index] | None = None

@@ -19,7 +19,7 @@ from byheart.cli.base import Run, TextCommand, command, model_options, text_of, 
 from byheart.cli.commands.review import one_by_one
 from byheart.cli.trace import Trace
 from byheart.errors import ByheartError
-from byheart.home import default_home, expanded
+from byheart.home import local_folder
 from byheart.memory import Memory
 
 _HELP = {
@@ -169,7 +169,7 @@ def _agent(run: Run, options: _Options, trace: Trace) -> Agent:
         raise click.UsageError("Give only one of --resume, --continue and --no-memory.")
     model = load_model(options.model, options.base_url)
     memory = None if options.no_memory else run.memory
-    home, here = expanded(run.home or default_home()), working_folder()
+    home, here = local_folder(run.home), working_folder()
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     tools = file_tools(root, home, _confirm if run.at_terminal else None)
     return Agent(

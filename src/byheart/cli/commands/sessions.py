@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from byheart import history
 from byheart.cli import output, views
 from byheart.cli.base import Group, Run, TextCommand, command
 from byheart.cli.output import Styled
@@ -47,6 +48,10 @@ def show(run: Run, session: str) -> None:
         output.as_json(turns)
         return
     for turn in turns:
+        if turn.id.startswith(history.OWN):
+            output.say(Styled(f"#{turn.position} ", "id"), Styled("kept for resuming; --json shows it", "dim"))
+            output.say()
+            continue
         about = views.details(day(turn.at), views.origin_mark(turn.origin))
         output.say(
             Styled(f"#{turn.position} ", "id"), Styled(turn.name or turn.role, "bold"), Styled(f"  {about}", "dim")
