@@ -1,0 +1,142 @@
+"""What a token's bearer may do. Every rule for an agent's token is here, and what is not named is refused."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, NoReturn
+
+from byheart import drafts, history, recording, times
+from byheart.errors import NotFoundError
+from byheart.finder import BULK
+from byheart.guard import notes as guard
+from byheart.memory import Memory
+from byheart.messages import read_all
+from byheart.records import Note, Saved
+from byheart.server.problems import ForbiddenError
+from byheart.store import origins, rows
+from byheart.store.ledger import Ledger
+from byheart.times import When
+from byheart.tools import Tools
+
+# These are safe as they are: they show no held note, and change nothing.
+_OPEN = {"close", "context", "messages", "projects", "recall", "sessions", "turns", "waiting"}
+
+
+class ServedMemory(Memory):
+    """A person's: all of `Memory`, with a `record` that is safe to send twice."""
+
+    def record(self, session: str, messages: Iterable[Any], *, at: When | None = None, key: str | None = None) -> int:
+        """Messages without an id take one from `key` and their place."""
+        read = read_all(messages)
+        if key:
+            guard.name_of(key, "The Idempotency-Key")
+            read = [message._replace(id=message.id or f"{key[:240]}#{place}") for place, message in enumerate(read)]
+        ready, when = recording.prepared(read), times.micros(at, "at")
+        with self._store.write() as ledger:
+            ledger.begin("record")
+            count = len(self._append(ledger, session, ready, when))
+        head = self._finder.embed_late(count)
+        if count >= BULK:
+            self._finder.settle(head)
+        return count
+
+    def _append(self, ledger: Ledger, session: str, ready: recording.Prepared, at: int | None) -> list[int]:
+        return recording.record(ledger, session, self.project or "", ready, at)
+
+
+class AgentMemory(ServedMemory):
+    """An agent's: it cannot speak for the person, overrule them, or see what waits for them."""
+
+    def remember(self, text: str, **options: Any) -> Saved:
+        return _without_held_labels(super().remember(**self._as_agent({"text": text, **options})))
+
+    def remember_many(self, items: Iterable[str | Mapping[str, Any]]) -> list[Saved]:
+        checked = [self._as_agent(item if isinstance(item, Mapping) else {"text": item}) for item in items]
+        return list(map(_without_held_labels, super().remember_many(checked)))
+
+    def _as_agent(self, item: Mapping[str, Any]) -> dict[str, Any]:
+        if item.get("origin") == "person":
+            _refuse("give the origin `person`")
+        if item.get("pinned") or item.get("not_a_secret"):
+            _refuse("pin a note, or say that it holds no secret")
+        for id in drafts.several(item.get("replaces"), "replaces"):
+            _refuse_pinned(self.get(id))  # the store checks again, under its lock
+        with self._store.read() as ledger:  # saying a finding again must not make it trusted
+            same = rows.by_digest(ledger, ledger.digest(drafts.note_text(item["text"], drafts.MAX_NOTE)))
+        is_finding = any(row.origin == "external" for row in same)
+        return {**item, "origin": "external" if is_finding else item.get("origin", "agent")}
+
+    def get(self, id: str) -> Note:
+        return _shown(super().get(id))
+
+    def notes(self, **filters: Any) -> list[Note]:
+        if filters.get("status") == "held":
+            _refuse("see held notes")
+        return [note for note in super().notes(**filters) if note.origin != "external" and not _is_held(note)]
+
+    def versions(self, id: str) -> list[Note]:
+        return [note for note in super().versions(self.get(id).id) if not _is_held(note)]
+
+    def forget(self, id: str) -> Note:
+        with self._live.writing("forget") as book:
+            _refuse_pinned(_shown(rows.get(book.ledger, id).record(book.ledger.now)))
+            return book.forget(id).record(book.ledger.now)
+
+    def _append(self, ledger: Ledger, session: str, ready: recording.Prepared, at: int | None) -> list[int]:
+        _refuse_intruding(ledger, session)
+        if any((message.id or "").startswith(history.OWN) for message in ready.messages):
+            _refuse(f"record a turn whose id starts with {history.OWN}")  # such as the prompt of byheart's own agent
+        seqs = super()._append(ledger, session, ready, at)
+        origins.disown(ledger, seqs)
+        return seqs
+
+    def compact(self, session: str, summary: str, *, keep: int) -> None:
+        with self._store.read() as ledger:
+            _refuse_intruding(ledger, session)
+        super().compact(session, summary, keep=keep)
+
+    def tools(self, *, session: str | None = None, trusted: Iterable[str] = ()) -> Tools:
+        if drafts.several(trusted, "trusted"):
+            _refuse("say which tools are trusted")
+        if session is not None:
+            with self._store.read() as ledger:
+                _refuse_intruding(ledger, session)
+        return super().tools(session=session)
+
+
+def _refuse(what: str) -> NoReturn:
+    raise ForbiddenError(f"An agent's token cannot {what}. Ask the user, who can with a person's token.")
+
+
+def _refuse_pinned(note: Note) -> None:
+    if note.pinned:
+        _refuse("change a pinned note")
+
+
+def _refuse_intruding(ledger: Ledger, session: str) -> None:
+    """What it added there would be replayed as part of the person's own conversation."""
+    if origins.person_spoke(ledger, drafts.name_of(session, "A session's id")):
+        _refuse("write to a session that a person recorded")
+
+
+def _is_held(note: Note) -> bool:
+    """Dropping or replacing a held note does not make it fit to show."""
+    if note.status in ("active", "held"):
+        return note.status == "held"
+    return guard.status_for(note.origin, note.text, note.topic, *note.tags) == "held"
+
+
+def _shown(note: Note) -> Note:
+    if _is_held(note):
+        raise NotFoundError(f"There is no note with the id {note.id}. List or recall notes to see their ids.")
+    return note
+
+
+def _without_held_labels(saved: Saved) -> Saved:
+    """The text of a held duplicate is the caller's own, but its topic and tags are another writer's."""
+    held = saved.duplicate and saved.note.status == "held"
+    return replace(saved, note=replace(saved.note, topic=None, tags=())) if held else saved
+
+
+# So a method that `Memory` gains later is closed to agents until it is thought about here.
+for _name in {name for name in vars(Memory) if name[0] != "_"} - _OPEN - {"record", *vars(AgentMemory)}:
+    setattr(AgentMemory, _name, lambda *_, _name=_name, **__: _refuse(f"use `{_name}`"))
