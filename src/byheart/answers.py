@@ -36,6 +36,11 @@ def saved(saved: Saved, replaced: Sequence[str]) -> str:
     return f"{text}\nSimilar notes. If yours corrects one, save it again with `replaces`:\n{_fenced('notes', lines)}"
 
 
+def ids_in(answer: str) -> set[str]:
+    """The notes that a model knows from one of these answers: those that it lists, and the one just saved."""
+    return context.ids_in(answer) | set(re.findall(r"\A(?:Saved|Already saved as) (\S+) in ", answer))
+
+
 def notes_listed(notes: Sequence[Note], offset: int, total: int, findings: int) -> str:
     text, shown = _listing(notes, len(notes))
     left = total - offset - shown

@@ -1,12 +1,15 @@
 """The blocks of notes that a model is given: at the start of a session, and with each new message."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 
 from byheart import fences, times
 from byheart.records import Hit, Note
 
 SHORTEST_LINE = 30
+
+_NOTE_ITEM = re.compile(r"^- \[([^\s,]+), .*(?:\n  .*)*\n?", re.MULTILINE)
 
 
 def line(item: Note | Hit, text: str | None = None) -> str:
@@ -36,8 +39,20 @@ def opening(scopes: Iterable[Sequence[Note]], total: int, findings: int, max_cha
     return _fitted(sorted(notes, key=lambda note: not note.pinned), total, waiting, max_chars)
 
 
-def relevant(notes: Sequence[Note], max_chars: int) -> str:
-    return _fitted(notes, len(notes), "", max_chars)
+def relevant(notes: Sequence[Note], max_chars: int, findings: int = 0) -> str:
+    matching = f"Also on this subject: {_count(findings, 'unverified finding')}, which recall_notes can show."
+    return _fitted(notes, len(notes), matching if findings else "", max_chars)
+
+
+def ids_in(block: str) -> set[str]:
+    """The notes that a block shows."""
+    return set(_NOTE_ITEM.findall(block))
+
+
+def without(block: str, ids: Collection[str]) -> str:
+    """A block less these notes, or "" if it has no others."""
+    rest = _NOTE_ITEM.sub(lambda item: "" if item[1] in ids else item[0], block)
+    return rest if rest == block or ids_in(rest) else ""
 
 
 def _fitted(notes: Sequence[Note], total: int, remark: str, max_chars: int) -> str:

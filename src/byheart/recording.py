@@ -6,7 +6,7 @@ from typing import NamedTuple
 from byheart import messages
 from byheart.finder import by_words
 from byheart.guard import notes, turns
-from byheart.guard.trust import Exposure
+from byheart.guard.trust import Exposure, Vouch
 from byheart.messages import Message
 from byheart.records import Origin, Session
 from byheart.store import sessions
@@ -27,11 +27,13 @@ def prepared(read: Iterable[Message]) -> Prepared:
     return Prepared([kept for _, kept in pairs], any(given.body != kept.body for given, kept in pairs))
 
 
-def record(ledger: Ledger, session: str, project: str, ready: Prepared, at: int | None) -> list[int]:
+def record(
+    ledger: Ledger, session: str, project: str, ready: Prepared, at: int | None, vouch: Vouch | None = None
+) -> list[int]:
     """Append the messages that the session lacks, and return their seqs. They are embedded afterwards."""
     known = sessions.find(ledger, notes.name_of(session, "A session's id"))
     fresh = sessions.unseen(ledger, session, ready.messages)
-    exposure = Exposure(known.trusted, outside=known.outside) if known else Exposure()
+    exposure = Exposure(known.trusted, outside=known.outside, vouch=vouch) if known else Exposure(vouch=vouch)
     if known and not known.outside and any(message.results() for message in fresh):
         for turn in sessions.turns(ledger, session, known.turns - _LOOK_BACK):
             exposure.note_calls(Message(dict(turn.message)))

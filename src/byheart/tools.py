@@ -38,15 +38,18 @@ _HITS = 10
 
 
 class Tools:
-    """The tools of one conversation. Results of the `trusted` tools do not count as outside content."""
+    """The tools of one conversation. Results of the `trusted` tools do not count as outside content.
+
+    `outside` is for a conversation that must be taken to have read some, whatever its messages show.
+    """
 
     instructions = INSTRUCTIONS
 
-    def __init__(self, core: Core, session: str | None, trusted: Iterable[str]) -> None:
+    def __init__(self, core: Core, session: str | None, trusted: Iterable[str], *, outside: bool = False) -> None:
         self._core = core
         self._session = None if session is None else guard.name_of(session, "A session's id")
         self._trusted = drafts.several(trusted, "trusted")
-        self._outside = False
+        self._outside = outside
         if self._session:
             sessions.trust(core.store, self._session, core.project, self._trusted)
 

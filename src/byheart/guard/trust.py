@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from byheart import fences, messages
-from byheart.messages import Body, Message
+from byheart.messages import Body, Call, Message
 from byheart.records import Origin
+
+Vouch = Callable[[Call], bool]  # whether one call's result is trusted, where its tool's name does not settle that
 
 MEMORY_TOOLS = frozenset({"save_note", "recall_notes", "read_memory", "delete_note", "search_sessions"})
 
-_HOST_PREFIX = "mcp__byheart__"
+HOST_PREFIX = "mcp__byheart__"
+
 _ATTACHMENTS = ("document", "search_result", "input_file", "file")
 _CLIENT_CALLS = ("function_call", "custom_tool_call")  # every other "*_call" item was run by the provider
 _SENTENCE_END = re.compile(
@@ -25,13 +28,13 @@ _LEAD_IN = re.compile(
 class Exposure:
     """Follows a conversation, message by message. Once `outside` is true, it stays so."""
 
-    def __init__(self, trusted: Collection[str] = (), *, outside: bool = False) -> None:
+    def __init__(self, trusted: Collection[str] = (), *, outside: bool = False, vouch: Vouch | None = None) -> None:
         self.outside = outside
-        self._trusted = trusted
-        self._tools: dict[str, str] = {}  # by call id
+        self._trusted, self._vouch = trusted, vouch
+        self._calls: dict[str, Call] = {}  # by id
 
     def note_calls(self, message: Message) -> None:
-        self._tools.update((call.id, call.name) for call in message.calls())
+        self._calls.update((call.id, call) for call in message.calls())
 
     def read(self, message: Message) -> Origin:
         """Take in the next message, and say whose its words are."""
@@ -48,13 +51,15 @@ class Exposure:
             return True
         if not messages.is_result(part):
             return kind in _ATTACHMENTS or (kind.endswith("_call") and kind not in _CLIENT_CALLS)
-        tool = self._tools.get(messages.answered(part), "")  # a result whose call was trimmed away counts as outside
-        vouched = is_memory_tool(tool) or tool in self._trusted
-        return not vouched and messages.output_of(part) != messages.INTERRUPTED
+        call = self._calls.get(messages.answered(part))  # a result whose call was trimmed away counts as outside
+        return not (call and self._trusts(call)) and messages.output_of(part) != messages.INTERRUPTED
+
+    def _trusts(self, call: Call) -> bool:
+        return is_memory_tool(call.name) or call.name in self._trusted or bool(self._vouch and self._vouch(call))
 
 
 def is_memory_tool(name: str) -> bool:
-    return name.removeprefix(_HOST_PREFIX) in MEMORY_TOOLS
+    return name.removeprefix(HOST_PREFIX) in MEMORY_TOOLS
 
 
 def was_typed(text: str, conversation: Iterable[Message]) -> bool:

@@ -9,6 +9,8 @@ from byheart.cli import output, views
 from byheart.cli.base import Run, command
 from byheart.cli.output import Styled
 from byheart.errors import EmbeddingError, StorageError
+from byheart.integrations.hosts import failures
+from byheart.integrations.hosts.scratch import Scratch
 from byheart.memory import Memory
 from byheart.records import Health
 from byheart.search.embedders import load_embedder
@@ -17,7 +19,7 @@ from byheart.search.embedders import load_embedder
 @command()
 @click.option("--model", metavar="NAME", help="Switch to this model: a hub id, a folder, or MODEL@URL.")
 def doctor(run: Run, model: str | None) -> int:
-    """Check the database, the Markdown and the model.
+    """Check the database, the Markdown, the model and the hooks.
 
     It also embeds any text that is waiting for the model. It exits with 1 if there is a problem.
 
@@ -27,6 +29,7 @@ def doctor(run: Run, model: str | None) -> int:
     """
     memory = run.memory
     health, works = _embedded(memory, model)
+    health = replace(health, problems=(*health.problems, *failures.take(Scratch(run.home, run.user))))
     paths = {"home": memory.home}
     if memory.core.folder:
         paths["user"] = memory.path("user")
