@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from helpers import markdown
 
@@ -93,3 +95,17 @@ def test_another_repository_of_the_same_name_stays_apart(memory):
     memory.adopt([Project("api", ["remote:example.com/a/api"])])
     memory.adopt([Project("api", ["remote:example.com/b/api"]), Project("clone", ["remote:example.com/a/api"])])
     assert memory.projects() == ["api", "api-2", "shop"]
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_progress_counts_every_note_and_turn_once(memory, dry_run):
+    steps = []
+    memory.adopt([*FACTS, CHAT], dry_run=dry_run, progress=steps.append)
+    assert sum(steps) == 5 and len(steps) > 1
+
+
+def test_a_key_never_gets_a_second_current_note(memory):
+    keyed = replace(memory.remember("A model.").note, id="first", text="One.", key="/memories/a.md")
+    memory.adopt([keyed])
+    report = memory.adopt([keyed, replace(keyed, id="second", text="Two.")])
+    assert (report.notes, report.known) == ([], 1) and "key already has" in report.skipped[0].reason

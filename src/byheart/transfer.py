@@ -1,80 +1,41 @@
 """Move records in and out in bulk. `formats` turns files into these items, and back."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
-from byheart import drafts, messages, recording, times
+from byheart import drafts, messages, places, recording, times
 from byheart.errors import InvalidInputError, SecretError
 from byheart.finder import Finder, Progress
 from byheart.guard import notes as guard
 from byheart.guard import secrets
+from byheart.items import Conversation, Fact, Item, Project, Record, Report, Skipped, Transcript, count_in
 from byheart.live import Live
-from byheart.records import Note, Origin, Scope, Session, Status, Turn
+from byheart.records import Note, Origin, Scope, Status
 from byheart.store import changes, projects, rows, sessions
 from byheart.store.ledger import Ledger
 from byheart.store.notes import STATE, Notebook
-from byheart.times import When
+
+__all__ = [
+    "Conversation",
+    "Fact",
+    "Import",
+    "Item",
+    "Project",
+    "Record",
+    "Report",
+    "Skipped",
+    "Transcript",
+    "everything",
+]
 
 _BATCH = 1000  # notes or turns in one transaction
+_LONG = 1000  # characters that weigh as much as one more turn, so that a batch of long ones is small too
+_ALL = 2**62
 _DISMISSED = "It was forgotten, replaced or erased here, or it expired. Use remember to bring it back."
 _NO_PROJECT = (
     "It belongs to a project, and none is open. Import it inside its repository, name a project, "
     "or ask for the user scope."
 )
-
-
-class Fact(NamedTuple):
-    """A note from another program's file."""
-
-    text: str
-    where: str  # its place in the source, for the report
-    topic: str | None = None
-    tags: Sequence[str] = ()
-    at: When | None = None
-    scope: Scope | None = None  # only where the source says so
-    finding: bool = False  # the source marks it as unverified
-
-
-class Transcript(NamedTuple):
-    """A conversation from another program's file. Its messages need ids, so that importing twice adds nothing."""
-
-    session: str
-    messages: Sequence[Any]
-    where: str
-    at: When | None = None
-
-
-class Project(NamedTuple):
-    name: str
-    keys: Sequence[str]
-
-
-class Conversation(NamedTuple):
-    session: Session
-    turns: Sequence[Turn]
-
-
-class Skipped(NamedTuple):
-    where: str
-    reason: str
-
-
-Record = Project | Note | Conversation  # byheart's own, which keep their ids, origins and statuses
-Item = Fact | Transcript | Skipped | Record
-
-
-@dataclass
-class Report:
-    """What an import took, or would take."""
-
-    notes: list[Note] = field(default_factory=list)
-    turns: Counter[str] = field(default_factory=Counter)  # by session
-    known: int = 0  # notes and turns that were there already
-    skipped: list[Skipped] = field(default_factory=list)
-    change: int | None = None
 
 
 class _Rehearsed(Exception):
@@ -88,12 +49,14 @@ class Import:
         self._live, self._finder, self._open = live, finder, project
         self._forced = None if scope is None else drafts.project_of(scope, project)
         self._renamed: dict[str, str] = {}
+        self._folders: dict[str, str] = {}
         self._ids: set[str] = set()
         self._seen: set[tuple[str, int]] = set()
         self._report = Report()
 
     def run(self, items: Iterable[Item], *, dry_run: bool, progress: Progress | None) -> Report:
-        head = None
+        """`progress` is told of the notes and turns that have been dealt with, whether taken or not."""
+        advance = progress or (lambda count: None)
         for batch in _batches(iter(items)):
             with suppress(_Rehearsed), self._live.writing("import", change=self._report.change) as book:
                 first = book.ledger.head.seq
@@ -102,11 +65,22 @@ class Import:
                 if dry_run:
                     raise _Rehearsed
                 self._report.change = book.ledger.change
-            if not dry_run:
-                head = self._finder.embed_late(book.ledger.head.seq - first, progress)
-        if head:
-            self._finder.settle(head)
+            self._embed(0 if dry_run else book.ledger.head.seq - first, sum(map(count_in, batch)), advance)
+        if not dry_run:  # an interrupted run leaves its last batch without vectors
+            self._finder.settle(self._finder.embed_late(_ALL))
         return self._report
+
+    def _embed(self, stored: int, offered: int, advance: Progress) -> None:
+        """Embedding is most of a batch's time, so the count moves during it."""
+
+        def embedded(count: int) -> None:
+            nonlocal offered
+            advance(step := min(count, offered))
+            offered -= step
+
+        if stored:
+            self._finder.embed_late(stored, embedded)
+        advance(offered)
 
     def _take(self, book: Notebook, item: Item) -> None:
         try:
@@ -133,6 +107,13 @@ class Import:
             raise InvalidInputError(_NO_PROJECT)
         return "" if scope == "user" else self._open or ""
 
+    def _project_at(self, ledger: Ledger, folder: str | None) -> str:
+        if self._forced is not None or not folder:
+            return self._forced or ""
+        if folder not in self._folders:
+            self._folders[folder] = places.project_at(ledger, folder)
+        return self._folders[folder]
+
     def _project(self, ledger: Ledger, project: Project) -> None:
         known, keys = projects.load(ledger), {drafts.plain(key, "A project's key") for key in project.keys}
         name = guard.name_of(project.name, "A project's name")
@@ -150,10 +131,13 @@ class Import:
         return self._renamed[name] if name else ""
 
     def _fact(self, book: Notebook, fact: Fact) -> None:
-        project = self._project_for(fact.scope)
+        project = self._project_at(book.ledger, fact.folder) or self._project_for(fact.scope)
+        expires = times.micros(fact.expires, "Its expiry", end_of_day=True)
+        if expires is not None and expires <= book.ledger.now:
+            raise InvalidInputError("It has expired. Use remember to bring it back.")
         origin: Origin = "external" if fact.finding else "agent"
         draft = guard.draft(fact.text, project=project, topic=fact.topic, tags=fact.tags, at=fact.at, origin=origin)
-        self._add(book, book.new_row(draft))
+        self._add(book, book.new_row(draft)._replace(expires=expires))
 
     def _note(self, book: Notebook, note: Note) -> None:
         row = self._row(book, note)
@@ -185,7 +169,10 @@ class Import:
         return row._replace(status=note.status, ended=times.micros(note.ended, "ended"), successor=note.replaced_by)
 
     def _add(self, book: Notebook, row: rows.NoteRow, before: rows.NoteRow | None = None) -> None:
-        current = row.status_at(book.ledger.now) in ("active", "held") and not row.key
+        in_force = row.status_at(book.ledger.now) in ("active", "held")
+        if in_force and row.key and (other := book.twin(row)):
+            raise InvalidInputError(f"Its key already has another note here ({other.id}), which stays.")
+        current = in_force and not row.key
         if current and ((row.project, row.digest) in self._seen or book.twin(row)):
             self._report.known += 1
         elif book.dismissed(row.digest, row.project, self._ids) if current else rows.buried(book.ledger, row.digest):
@@ -197,7 +184,7 @@ class Import:
 
     def _transcript(self, ledger: Ledger, item: Transcript) -> None:
         ready, at = recording.prepared(messages.read_all(item.messages)), times.micros(item.at, "at")
-        seqs = recording.record(ledger, item.session, self._project_for(None), ready, at)
+        seqs = recording.record(ledger, item.session, self._project_at(ledger, item.folder), ready, at)
         self._count(ledger, item.session, seqs, len(ready.messages))
 
     def _conversation(self, ledger: Ledger, item: Conversation) -> None:
@@ -218,6 +205,7 @@ class Import:
         changes.journal_turns(ledger, seqs)
         if seqs:
             self._report.turns[session] += len(seqs)
+            self._report.projects[session] = sessions.get(ledger, session).project
         self._report.known += offered - len(seqs)
 
 
@@ -241,7 +229,7 @@ def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
     batch, size = [], 0
     for item in items:
         batch.append(item)
-        size += len(item[1]) if isinstance(item, Transcript | Conversation) else 1
+        size += count_in(item) + len(repr(item)) // _LONG if isinstance(item, Transcript | Conversation) else 1
         if size >= _BATCH:
             yield batch
             batch, size = [], 0

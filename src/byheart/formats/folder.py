@@ -5,14 +5,13 @@ import re
 from byheart.errors import InvalidInputError
 from byheart.formats import markdown_notes
 from byheart.formats.source import Source
-from byheart.transfer import Fact, Item, Skipped
+from byheart.items import Fact, Item, Skipped
 
 _SCOPE_FILE = re.compile(r"(project|user)\.(?:md|markdown|txt|md\.txt)", re.IGNORECASE)
 
 
 def read(folder: Source) -> list[Item] | None:
-    with folder.opening():
-        paths = sorted(path for path in folder.path.iterdir() if not path.name.startswith("."))
+    paths = folder.children()
     if not any(_SCOPE_FILE.fullmatch(path.name) for path in paths):
         return None
     items: list[Item] = []

@@ -5,7 +5,7 @@ from typing import Any
 
 from byheart.formats.pieces import pieces
 from byheart.formats.source import Source
-from byheart.transfer import Fact, Item, Skipped
+from byheart.items import Fact, Item, Skipped
 
 
 def read_facts(source: Source) -> list[Item] | None:

@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
 from byheart import times
 from byheart.errors import InvalidInputError
+from byheart.formats.found import Again
 from byheart.formats.source import Source
+from byheart.items import Conversation, Item, Project, Skipped
 from byheart.memory import Memory
 from byheart.records import Note, Session, Turn
-from byheart.transfer import Conversation, Item, Project, Skipped
 
 VERSION = 1
 
@@ -62,59 +62,56 @@ def _line(value: dict[str, Any]) -> str:
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
 
 
-def read(source: Source) -> "_Export | None":
+def read(source: Source) -> Iterable[Item] | None:
     if not _HEADER.match(source.head):
         return None
-    for _, value in source.json_lines():
-        if _kind(value) != "byheart-export":
-            continue
-        if not isinstance(value.get("version"), int | float):
-            raise InvalidInputError(f"{source.path} has no version number in its header. Export it again.")
-        if value["version"] > VERSION:
-            raise InvalidInputError(
-                f"{source.path} is in a newer export format than this byheart reads ({VERSION}). Upgrade byheart."
-            )
-    return _Export(source)
+    return Again(lambda: _items(source))
 
 
-@dataclass
-class _Export:
-    """Reads the file anew each time that it is gone through, and never holds all of it."""
+def _check_version(source: Source, version: Any) -> None:
+    if not isinstance(version, int | float):
+        raise InvalidInputError(f"{source.path} has no version number in its header. Export it again.")
+    if version > VERSION:
+        raise InvalidInputError(
+            f"{source.path} is in a newer export format than this byheart reads ({VERSION}). Upgrade byheart."
+        )
 
-    source: Source
 
-    def __iter__(self) -> Iterator[Item]:
-        session: Session | None = None
-        turns: list[Turn] = []
-        for item in self._records():
-            if session and turns and (not isinstance(item, Turn) or len(turns) == _TURNS):
-                yield Conversation(session, turns)
-                turns = []
-            if isinstance(item, Session):
-                session = item
-            elif not isinstance(item, Turn):
-                yield item
-            else:
-                turns.append(item)
-        if session and turns:
+def _items(source: Source) -> Iterator[Item]:
+    session: Session | None = None
+    turns: list[Turn] = []
+    for item in _records(source):
+        if session and turns and (not isinstance(item, Turn) or len(turns) == _TURNS):
             yield Conversation(session, turns)
+            turns = []
+        if isinstance(item, Session):
+            session = item
+        elif not isinstance(item, Turn):
+            yield item
+        else:
+            turns.append(item)
+    if session and turns:
+        yield Conversation(session, turns)
 
-    def _records(self) -> Iterator[Project | Note | Session | Turn | Skipped]:
-        number, kind, session = 0, None, None
-        for number, value in self.source.json_lines():
-            if (kind := _kind(value)) in ("byheart-export", "end"):
-                continue
-            try:
-                record = _record(kind, value)
-                session = record.id if isinstance(record, Session) else session
-                if isinstance(record, Turn) and record.session != session:
-                    raise InvalidInputError("This turn does not follow its session's line. Export the file again.")
-            except InvalidInputError as error:
-                yield Skipped(f"line {number}", str(error))
-            else:
-                yield record
-        if kind != "end":
-            yield Skipped(f"after line {number}", "The export has no last line, so it may be cut short. Export again.")
+
+def _records(source: Source) -> Iterator[Project | Note | Session | Turn | Skipped]:
+    number, kind, session = 0, None, None
+    for number, value in source.json_lines():
+        if (kind := _kind(value)) == "byheart-export":
+            _check_version(source, value.get("version"))
+        if kind in ("byheart-export", "end"):
+            continue
+        try:
+            record = _record(kind, value)
+            session = record.id if isinstance(record, Session) else session
+            if isinstance(record, Turn) and record.session != session:
+                raise InvalidInputError("This turn does not follow its session's line. Export the file again.")
+        except InvalidInputError as error:
+            yield Skipped(f"line {number}", str(error))
+        else:
+            yield record
+    if kind != "end":
+        yield Skipped(f"after line {number}", "The export has no last line, so it may be cut short. Export again.")
 
 
 def _kind(value: Any) -> str | None:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from byheart.formats.source import Source
+from byheart.items import Fact, Item
 from byheart.markdown import document
 from byheart.markdown.escape import heading
 from byheart.markdown.parse import parse
 from byheart.memory import Memory
 from byheart.records import Scope
-from byheart.transfer import Fact, Item
 
 _MARK = "<!-- byheart export: active notes -->"
 _FINDINGS = "Unverified findings from outside sources"

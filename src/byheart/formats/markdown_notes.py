@@ -11,8 +11,10 @@ from byheart.drafts import MAX_LABEL
 from byheart.formats.passages import passages
 from byheart.formats.pieces import pieces
 from byheart.formats.source import Source
+from byheart.items import Fact, Item, Skipped
 from byheart.markdown.parse import Block, parse
-from byheart.transfer import Fact, Item, Skipped
+
+OTHER_FRONT_MATTER = "Of the front matter, only the name, title and description are used."
 
 _OTHER_MARKUP = re.compile(r"<\?xml|<!doctype|<html|%PDF-", re.IGNORECASE)
 _RULES_FILE = re.compile(r"(?:agents?|claude|gemini|copilot-instructions)\b|\.\w+rules$", re.IGNORECASE)
@@ -52,8 +54,17 @@ def _belongs_to_a_project(path: Path) -> bool:
     return path.name.lower().startswith("project.")
 
 
+def front_matter(text: str) -> dict[str, str]:
+    lines = _lines(text)
+    return _front_matter(parse(lines), lines)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in _INVISIBLE.sub("", text).split("\n")]
+
+
 def notes(text: str) -> list[Fact | Skipped]:
-    lines = [line.rstrip() for line in _INVISIBLE.sub("", text).split("\n")]
+    lines = _lines(text)
     blocks = parse(lines)
     front = _front_matter(blocks, lines)
     name, description = front.get("title") or front.get("name") or "", front.get("description")
@@ -117,7 +128,7 @@ def _front_matter(blocks: list[Block], lines: list[str]) -> dict[str, str]:
 
 def _left_out(blocks: list[Block], lines: list[str], front: dict[str, str]) -> Iterator[tuple[int, Skipped]]:
     if front.keys() - {"name", "title", "description"}:
-        yield 0, Skipped("line 1", "Of the front matter, only the name, title and description are used.")
+        yield 0, Skipped("line 1", OTHER_FRONT_MATTER)
     for block in blocks:
         line = lines[block.start].lstrip()
         if block.kind == "layout" and line.startswith("<!--") and "byheart revision" not in line:

@@ -1,19 +1,24 @@
 """A file or folder to import, and every way in which it can be unreadable."""
 
+import io
 import json
 import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from byheart.errors import InvalidInputError
 
 MAX_BYTES = 2 * 1024**3
+TOO_DEEP = "it is nested too deeply, or a number is too long"
 
 _HEAD = 4096
+_FIRST_ROWS = 50
+_ZIP = (b"PK\3\4", b"PK\5\6")
 _BINARY = re.compile(r"[\0-\x06]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FENCED = re.compile(r"(\s*)```(?:json)?(\n.*)```\s*", re.DOTALL)  # as it is copied from a chat
@@ -33,7 +38,11 @@ class Source:
         self.is_folder = stat.S_ISDIR(status.st_mode)
         if not self.is_folder and not stat.S_ISREG(status.st_mode):
             raise InvalidInputError(f"{path} is a pipe or a device. Save its content to a file, and import that.")
-        if status.st_size > MAX_BYTES:
+        self.is_zip = False
+        if not self.is_folder:
+            with self.binary() as file:
+                self.is_zip = file.read(4) in _ZIP
+        if status.st_size > MAX_BYTES and not self.is_zip:  # an export's pictures are never read
             raise InvalidInputError(f"{path} is over 2 GB, the most that one import takes. Split it.")
 
     @contextmanager
@@ -43,7 +52,22 @@ class Source:
         except OSError as error:
             raise InvalidInputError(f"{self.path} cannot be read: {error.strerror}. Check the path.") from None
 
-    def _checked(self, text: str, line: int) -> str:
+    def children(self) -> list[Path]:
+        with self.opening():
+            return sorted(path for path in self.path.iterdir() if not path.name.startswith("."))
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        with self.opening(), self.path.open("rb") as file:
+            yield file
+
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        """What is read from it has yet to be `checked`."""
+        with self.binary() as raw, io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape") as file:
+            yield file
+
+    def checked(self, text: str, line: int) -> str:
         """`text` begins on the given line."""
         if not text.isascii() and (found := _UNDECODED.search(text)):
             line += text.count("\n", 0, found.start())
@@ -52,19 +76,18 @@ class Source:
             raise InvalidInputError(f"{self.path} is binary, or text that is not UTF-8. Give a UTF-8 text file.")
         return text
 
-    def _read(self, size: int) -> str:
-        with self.opening(), self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-            return self._checked(file.read(size), 1)
-
     @cached_property
     def head(self) -> str:
-        """Enough of the beginning to recognise a format by."""
-        head = self._read(_HEAD).lstrip()
-        return head or self.text.lstrip()[:_HEAD]
+        """Enough of the beginning to recognise a format by. Damage past its first line is for the reader to judge."""
+        with self.open() as file:
+            head = file.read(_HEAD)
+        self.checked(head.partition("\n")[0], 1)
+        return head.lstrip() or self.text.lstrip()[:_HEAD]
 
     @cached_property
     def text(self) -> str:
-        return self._read(-1)
+        with self.open() as file:
+            return self.checked(file.read(), 1)
 
     @cached_property
     def is_json(self) -> bool:
@@ -88,10 +111,32 @@ class Source:
 
     def json_lines(self) -> Iterator[tuple[int, Any]]:
         """Each line's number and value, a line at a time."""
-        with self.opening(), self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        with self.open() as file:
             for number, line in enumerate(file, 1):
                 if line.strip():
-                    yield number, self._parsed(self._checked(line, number), number)
+                    yield number, self._parsed(self.checked(line, number), number)
+
+    def rows(self) -> Iterator[tuple[int, str, dict[str, Any] | None]]:
+        """Each line's number, its text, and its object, or None if it is not a sound one."""
+        with self.open() as file:
+            for number, line in enumerate(file, 1):
+                if line.strip():
+                    try:
+                        row = self._parsed(self.checked(line, number), number)
+                    except InvalidInputError:
+                        row = None
+                    yield number, line, row if isinstance(row, dict) else None
+
+    def first_rows(self) -> list[dict[str, Any]]:
+        """Enough objects to recognise JSON Lines by: none, unless the first line is one."""
+        with self.open() as file:
+            if not file.read(_HEAD).lstrip().startswith("{"):
+                return []
+        rows = [row for _, _, row in islice(self.rows(), _FIRST_ROWS)]
+        return [row for row in rows if row] if rows[0] else []
+
+    def broken(self, place: str) -> InvalidInputError:
+        return InvalidInputError(f"{self.path} has broken JSON at {place}. Correct it and import again.")
 
     def _parsed(self, text: str, line: int) -> Any:
         try:
@@ -99,8 +144,8 @@ class Source:
         except json.JSONDecodeError as error:
             place = f"line {line + error.lineno - 1}, column {error.colno}: {error.msg.removesuffix(' at')}"
         except (RecursionError, ValueError):
-            place = f"line {line} or below: it is nested too deeply, or a number is too long"
-        raise InvalidInputError(f"{self.path} has broken JSON at {place}. Correct it and import again.")
+            place = f"line {line} or below: {TOO_DEEP}"
+        raise self.broken(place)
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
