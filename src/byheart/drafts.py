@@ -9,6 +9,7 @@ from byheart.records import Origin, Scope, Status
 
 MAX_NOTE = 8_000
 MAX_KEYED_NOTE = 100_000
+MAX_KEY = 2_000  # bytes, which PostgreSQL can still index
 MAX_LABEL = 200
 MAX_NAME = 256
 MAX_TAGS = 50
@@ -36,10 +37,20 @@ class Draft(NamedTuple):
     not_a_secret: bool
 
 
-def note_text(text: str, limit: int) -> str:
+def exact_text(text: str, limit: int) -> str:
     if len(plain(text, "A note")) > limit:
         raise InvalidInputError(f"A note holds at most {limit:,} characters, not {len(text):,}. Split it into several.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").strip()
+    return text
+
+
+def key_of(key: str) -> str:
+    if not 0 < len(plain(key, "A key").encode()) <= MAX_KEY:
+        raise InvalidInputError(f"A key or a path must have 1 to {MAX_KEY:,} bytes. Choose another.")
+    return key
+
+
+def note_text(text: str, limit: int) -> str:
+    text = exact_text(text, limit).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").strip()
     if not text:
         raise InvalidInputError("A note cannot be empty. Give the text to remember.")
     return text

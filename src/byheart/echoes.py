@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from byheart import fences, messages
@@ -10,6 +10,7 @@ from byheart.guard.trust import is_memory_tool
 from byheart.messages import Body
 
 ERASED = "[erased]"
+FILE_TOOL = "memory"  # the name that Anthropic gives its memory tool
 
 _SENTENCE = re.compile(r"(?:[^\n.!?。]|[.!?](?!\s|$))+[.!?。]*")
 _ITEM = re.compile(r"^(?:- \[|Topics: ).*(?:\n  .*)*\n?", re.MULTILINE)
@@ -20,7 +21,7 @@ class Echoes:
     """Recognises texts, however they are spaced or cased, and sentences that have all their telling words."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        texts = set(texts)
+        texts = {text for text in texts if text.strip()}  # a keyed note may be blank
         forms = {" ".join(unicodedata.normalize(form, t).split()) for t in texts for form in ("NFC", "NFD")}
         forms |= {fences.inert(form) for form in forms}
         self._forms = sorted({form.rstrip(".!。") or form for form in forms}, key=len, reverse=True)
@@ -71,6 +72,34 @@ def without_copies(body: Body, marks: tuple[str, ...], echoes: Echoes) -> Body:
         return {field: part(item) for field, item in value.items()}
 
     return messages.map_text(part(body), lambda _, text: fences.map_blocks(text, block))
+
+
+class FileCopies:
+    """Blanks the calls to Anthropic's memory tool that name an erased file, and their results.
+
+    They go whole, since an edit or a view holds only pieces of the text. It must be given the messages in order.
+    """
+
+    def __init__(self, paths: Collection[str], echoes: Echoes) -> None:
+        self._paths, self._echoes = paths, echoes
+        self._named: dict[str, bool] = {}  # for each call's id, whether it named an erased file
+
+    def without(self, body: Body) -> Body:
+        content = body.get("content")
+        return body | {"content": list(map(self._block, content))} if isinstance(content, list) else body
+
+    def _block(self, block: Any) -> Any:
+        if not isinstance(block, dict):
+            return block
+        call = messages.call_in(block)
+        if call and call.name == FILE_TOOL and isinstance(given := call.arguments, dict):
+            paths = (str(given.get(field)).split("/") for field in ("path", "old_path", "new_path"))
+            self._named[call.id] = any("/" + "/".join(filter(None, parts)) in self._paths for parts in paths)
+            whole = block | {"input": {"command": given.get("command"), "path": ERASED}}
+            return whole if self._named[call.id] else blanked(block, self._echoes)
+        if messages.is_result(block) and (id := messages.answered(block)) in self._named:
+            return block | {"content": ERASED} if self._named.pop(id) else blanked(block, self._echoes)
+        return block
 
 
 def blanked(body: Body, echoes: Echoes) -> Body:

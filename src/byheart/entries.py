@@ -49,6 +49,7 @@ class Filter(NamedTuple):
     until: int | None = None  # inclusive
     as_of: int | None = None  # notes in force then, active or not, and turns up to it; without it, active notes
     loadable: bool = False  # leave out external and keyed entries
+    seqs: tuple[int, ...] | None = None  # only these entries
 
 
 class Match(NamedTuple):

@@ -36,11 +36,12 @@ def _note(ledger: Ledger, id: str, *, everywhere: bool, rehearsal: bool) -> Eras
     gone = list(doomed.values())
     marks = (*(context.mark(row.id) for row in gone), *[fences.TOPICS] * any(row.topic for row in gone))
     own = Echoes([*(row.text for row in gone), *_labels_of_only(ledger, gone)])
+    file_copies = echoes.FileCopies({row.key for row in gone if row.key}, own)
     turns = []
     for seq, turn in sessions.every_turn(ledger):
         body = dict(turn.message)
         if not isinstance(body.get("content"), str) or "<byheart-" in body["content"] or "tool_calls" in body:
-            body = echoes.without_copies(body, marks, own)
+            body = file_copies.without(echoes.without_copies(body, marks, own))
         if (blank := echoes.blanked(body, said)) != body:
             body = blank if everywhere else body
             turns += [] if everywhere else [turn]

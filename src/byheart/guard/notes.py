@@ -25,7 +25,10 @@ def draft(
     session: str | None = None,
     key: str | None = None,
 ) -> Draft:
-    text = drafts.note_text(text, drafts.MAX_KEYED_NOTE if key else drafts.MAX_NOTE)
+    if key is None:
+        text = drafts.note_text(text, drafts.MAX_NOTE)
+    else:
+        text, key = drafts.exact_text(text, drafts.MAX_KEYED_NOTE), drafts.key_of(key)
     topic, tags, origin = drafts.topic_of(topic), drafts.tags_of(tags), drafts.choice(origin, Origin, "origin")
     if not_a_secret and origin != "person":
         raise InvalidInputError("Only a person can say that something is not a secret. Leave not_a_secret out.")
@@ -34,7 +37,7 @@ def draft(
         refuse_secrets("A topic, tag or key", topic, key, *tags)
     return Draft(
         text, project, topic, tags, drafts.several(replaces, "replaces"), bool(pinned), times.micros(at, "at"),
-        times.micros(expires, "expires"), origin, status_for(origin, text, topic, *tags), session, key,
+        times.micros(expires, "expires"), origin, status_for(origin, text, topic, key, *tags), session, key,
         bool(not_a_secret),
     )  # fmt: skip
 
@@ -58,7 +61,8 @@ def status_for(origin: Origin, *texts: str | None) -> Status:
 
 
 def why_held(*texts: str | None) -> str | None:
-    return steering.reason("\n".join(filter(None, texts)))
+    # A keyed note keeps its BOM and its CRLFs, which hide nothing.
+    return steering.reason("\n".join(filter(None, texts)).removeprefix("\ufeff").replace("\r\n", "\n"))
 
 
 def refuse_retiring(note: Note, writer: Origin) -> None:

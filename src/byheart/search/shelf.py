@@ -86,6 +86,8 @@ class Shelf:
             shown &= table["at"] <= filter.until
         if filter.loadable:
             shown &= table["loadable"]
+        if filter.seqs is not None:
+            shown &= np.isin(table["seq"], filter.seqs)
         shown[NOBODY] = False
         return shown
 

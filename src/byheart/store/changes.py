@@ -61,5 +61,5 @@ def _restore(book: Notebook, row: NoteRow, before: str | None, after: str, chang
         later = book.ledger.value(sql, seq=row.seq)
         raise InvalidInputError(f"Note {row.id} has changed since change {change}. Undo change {later} first.")
     if before is None:  # with no end, it was never in force, and an import may bring it again
-        return book.put(row, row._replace(status="forgotten", ended=None, successor=None))
-    return book.put(row, NoteRow._make((*row[:STATE], *json.loads(before))))
+        return book.write(row, row._replace(status="forgotten", ended=None, successor=None))
+    return book.write(row, NoteRow._make((*row[:STATE], *json.loads(before))))

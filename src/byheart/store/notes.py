@@ -1,4 +1,4 @@
-"""The life of a note: saved, replaced, changed, forgotten. Every step goes through `put`."""
+"""The life of a note: saved, replaced, changed, forgotten. Every step goes through `write`."""
 
 import json
 from collections.abc import Callable, Container
@@ -8,7 +8,7 @@ from byheart.drafts import Draft
 from byheart.entries import Source
 from byheart.errors import InvalidInputError
 from byheart.records import TRUST, Status
-from byheart.store import entries, rows, sheets
+from byheart.store import entries, keys, rows, sheets
 from byheart.store.entries import Encoded
 from byheart.store.ledger import Ledger, token
 from byheart.store.rows import NoteRow, tags_json, tags_of
@@ -29,6 +29,12 @@ class Notebook:
         self._encode = encode
 
     def put(self, before: NoteRow | None, after: NoteRow) -> NoteRow:
+        """Write a row, unless that would give its key two current notes."""
+        if after.key:
+            self.refuse_twin(after)
+        return self.write(before, after)
+
+    def write(self, before: NoteRow | None, after: NoteRow) -> NoteRow:
         """Write a row, and keep the journal, the Markdown's listings and the search entries in step with it."""
         if before == after:
             return after
@@ -52,6 +58,8 @@ class Notebook:
 
     def save(self, draft: Draft) -> tuple[NoteRow, bool]:
         """Store a draft. Returns its note, and whether that was there already."""
+        if key := draft.key or (rows.get(self.ledger, draft.replaces[0]).key if draft.replaces else None):
+            return self._save_keyed(draft._replace(key=key)), False  # so a person's edit of a file stays that file
         row = self.new_row(draft)
         twin = self.twin(row)
         done = {old.id for old in rows.select(self.ledger, "successor = :id", id=twin.id)} if twin else set()
@@ -63,24 +71,37 @@ class Notebook:
         ended = self.ledger.now if draft.at is None else draft.at
         for old in replaced:
             if old.seq != row.seq:
-                self.put(old, old._replace(status="replaced", ended=max(old.at, ended), successor=row.id))
+                self._retire(old, row, ended)
         return row, bool(twin)
+
+    def _save_keyed(self, draft: Draft) -> NoteRow:
+        row, replaced = self.new_row(draft), list(map(self.active, draft.replaces))
+        if draft.origin == "person" and any(old.status == "held" for old in replaced):  # corrected, and so approved
+            replaced += filter(None, [self.twin(row)])
+        for old in {old.seq: old for old in replaced}.values():
+            self._retire(old, row, row.at)
+        return self.put(None, row._replace(place=replaced[0].place) if replaced else row)
+
+    def _retire(self, old: NoteRow, successor: NoteRow, ended: int) -> None:
+        self.put(old, old._replace(status="replaced", ended=max(old.at, ended), successor=successor.id))
 
     def new_row(self, draft: Draft) -> NoteRow:
         ledger = self.ledger
         while rows.find(ledger, id := token()):
             pass
         seq = ledger.next_seq()
+        digest = ledger.digest(f"\0{draft.key}\0{draft.text}" if draft.key else draft.text)
         return NoteRow(
-            seq, id, draft.text, ledger.digest(draft.text), draft.key, draft.session,
+            seq, id, draft.text, digest, draft.key, draft.session,
             ledger.now if draft.at is None else draft.at, seq, int(draft.not_a_secret), draft.project, draft.topic,
             tags_json(draft.tags), draft.origin, draft.status, int(draft.pinned), draft.expires, None, None,
         )  # fmt: skip
 
     def twin(self, row: NoteRow) -> NoteRow | None:
-        """Another note of the same scope, active or held, with the same text."""
-        for other in () if row.key else rows.by_digest(self.ledger, row.digest):
-            current = other.status_at(self.ledger.now) in ("active", "held")
+        """Another note of the same scope, active or held, with the same text. Or the active one with the same key."""
+        ledger = self.ledger
+        for other in keys.at(ledger, row.project, row.key) if row.key else rows.by_digest(ledger, row.digest):
+            current = other.status_at(ledger.now) in ("active", "held")
             if current and other.project == row.project and other.seq != row.seq:
                 return other
         return None
@@ -97,12 +118,15 @@ class Notebook:
 
     def update(self, row: NoteRow, **fields: Any) -> NoteRow:
         after = row._replace(**fields)
+        if row.key and (row.status, after.status) == ("held", "active") and (current := self.twin(after)):
+            self._retire(current, after, self.ledger.now)  # the write that was held now takes effect
         self.refuse_twin(after)
         return self.put(row, after)
 
     def refuse_twin(self, row: NoteRow) -> None:
         if row.status_at(self.ledger.now) == "active" and (twin := self.twin(row)):
-            raise InvalidInputError(f"Note {twin.id} already says the same as {row.id} in that scope. Forget it first.")
+            same = "has the same key" if row.key else "says the same"
+            raise InvalidInputError(f"Note {twin.id} already {same} as {row.id} in that scope. Forget it first.")
 
     def forget(self, id: str) -> NoteRow:
         row = rows.get(self.ledger, id)

@@ -185,12 +185,27 @@ def withdraw(ledger: Ledger, seqs: list[int]) -> None:
     for id, (start, count) in first.items():
         if get(ledger, id).turns != start + count:
             raise InvalidInputError(f"Session {id} has gone on since that import. Erase the session instead.")
-        ledger.rows("UPDATE sessions SET turns = :turns WHERE owner = :owner AND id = :id", turns=start, id=id)
+        _cut(ledger, id, start)
         ledger.rows("DELETE FROM sessions WHERE owner = :owner AND id = :id AND turns = 0", id=id)
-        sql = "DELETE FROM consolidations WHERE owner = :owner AND session = :id AND turns > :turns"
-        ledger.rows(sql, id=id, turns=start)
-    ledger.among("DELETE FROM turns WHERE owner = :owner AND seq IN (:numbers)", seqs)
     entries.remove(ledger, seqs)
+
+
+def truncate(ledger: Ledger, id: str, start: int) -> None:
+    """Drop the turns from a position on. The session keeps its flags, even with no turn left."""
+    if seqs := _cut(ledger, id, start):
+        ledger.among("DELETE FROM journal WHERE owner = :owner AND seq IN (:numbers)", seqs)
+        entries.remove(ledger, seqs)
+
+
+def _cut(ledger: Ledger, id: str, start: int) -> list[int]:
+    for sql in (
+        """UPDATE sessions SET turns = :start, title = CASE WHEN :start = 0 THEN '' ELSE title END
+        WHERE owner = :owner AND id = :id AND turns > :start""",
+        "DELETE FROM consolidations WHERE owner = :owner AND session = :id AND turns > :start",
+    ):
+        ledger.rows(sql, id=id, start=start)
+    sql = "DELETE FROM turns WHERE owner = :owner AND session = :id AND position >= :start RETURNING seq"
+    return [seq for (seq,) in ledger.rows(sql, id=id, start=start)]
 
 
 def _session(row: Row) -> Session:
