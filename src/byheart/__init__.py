@@ -1,5 +1,7 @@
 """Long-term memory for AI agents."""
 
+from typing import TYPE_CHECKING
+
 from byheart.errors import (
     ByheartError,
     ByheartWarning,
@@ -16,7 +18,20 @@ from byheart.search.embedders import Embedder, EndpointEmbedder, OnnxEmbedder
 from byheart.tools import Tools
 from byheart.toolspec import ToolResult
 
+if TYPE_CHECKING:
+    from byheart.asynchronous import AsyncMemory
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "AsyncMemory":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from byheart.asynchronous import AsyncMemory  # only now, since asyncio would slow every command's start
+
+        return AsyncMemory
+
+
 __all__ = [
+    "AsyncMemory",
     "ByheartError",
     "ByheartWarning",
     "Change",
