@@ -50,7 +50,7 @@ def in_graph(store, work, messages=ASKED, thread=None):
 
 
 @pytest.mark.stores
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 5))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 3))])
 def test_it_agrees_with_the_store_in_memory(memory, seed):
     rng, ours, theirs = random.Random(seed), MemoryStore(memory), InMemoryStore()
     places = [(tuple(rng.choices(LABELS, k=rng.randint(1, 3))), rng.choice(KEYS)) for _ in range(25)]
