@@ -80,13 +80,14 @@ class Core:
 
     def draft(self, text: str, *, scope: Scope | None = None, **options: Any) -> Draft:
         """A checked note. A replacement takes what it does not give from the note that it replaces."""
-        draft = guard.draft(text, project=self.projects("user" if scope is None else scope)[0], **options)
-        if not draft.replaces:
-            return draft
+        project, replaces = self.projects("user" if scope is None else scope)[0], options.pop("replaces", None)
+        if not (replaces := drafts.several(replaces, "replaces")):
+            return guard.draft(text, project=project, **options)
         self.live.sync()
         with self.store.read() as ledger:
-            old = rows.get(ledger, draft.replaces[0])
-        draft = draft._replace(project=old.project if scope is None else draft.project)
+            old = rows.get(ledger, replaces[0])
+        project = old.project if scope is None else project
+        draft = guard.draft(text, project=project, replaces=replaces, key=old.key, **options)
         if draft.origin == "agent" and (old.origin == "external" or old.status == "held"):
             return draft  # whose topic and tags nobody has vouched for
         return draft._replace(

@@ -241,7 +241,7 @@ class Memory:
     def unforget(self, id: str) -> Note:
         with self._live.writing("unforget") as book:
             row = rows.get(book.ledger, id)
-            status = guard.status_for(row.origin, row.text, row.topic, *rows.tags_of(row.tags))
+            status = guard.status_for(row.origin, row.text, row.topic, row.key, *rows.tags_of(row.tags))
             return book.unforget(row, status).record(book.ledger.now)
 
     def review(self) -> list[Pending]:

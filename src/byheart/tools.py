@@ -47,11 +47,11 @@ class Tools:
 
     def __init__(self, core: Core, session: str | None, trusted: Iterable[str], *, outside: bool = False) -> None:
         self._core = core
-        self._session = None if session is None else guard.name_of(session, "A session's id")
+        self.session = None if session is None else guard.name_of(session, "A session's id")
         self._trusted = drafts.several(trusted, "trusted")
         self._outside = outside
-        if self._session:
-            sessions.trust(core.store, self._session, core.project, self._trusted)
+        if self.session:
+            sessions.trust(core.store, self.session, core.project, self._trusted)
 
     def schemas(self, api: Api) -> list[Schema]:
         return [copy.deepcopy(tool.schema(api)) for tool in definitions().values()]
@@ -72,38 +72,47 @@ class Tools:
             self._follow(conversation or ())
             if name not in self:
                 raise NotFoundError(f"There is no such memory tool. Use one of: {', '.join(self)}.")
-            call = _Call(self._core, self._session, conversation, self._outside)
+            call = _Call(self._core, self.session, conversation, self.writer)
             text: str = getattr(call, name)(**definitions()[name].checked(arguments))
             if fences.UNVERIFIED in text:
-                self._expose()
+                self.expose()
         except ByheartError as error:
             return ToolResult(str(error), is_error=True)
         return ToolResult(text)
 
+    @property
+    def writer(self) -> Origin:
+        """The origin of what the model writes now."""
+        return "external" if self._outside else "agent"
+
+    def follow(self, messages: Iterable[Any]) -> None:
+        """See the conversation without calling a tool, such as before it is trimmed."""
+        self._follow(read_all(messages))
+
     def _follow(self, conversation: Iterable[Message]) -> None:
-        if self._session and not self._outside:
+        if self.session and not self._outside:
             with self._core.store.read() as ledger:
-                known = sessions.find(ledger, self._session)
+                known = sessions.find(ledger, self.session)
             self._outside = bool(known and known.outside)
         exposure = trust.Exposure(self._trusted, outside=self._outside)
         for message in () if self._outside else conversation:
             exposure.read(message)
         if exposure.outside:
-            self._expose()
+            self.expose()
 
-    def _expose(self) -> None:
-        if self._session and not self._outside:
+    def expose(self) -> None:
+        """From now on, take the conversation to have read outside content."""
+        if self.session and not self._outside:
             with self._core.store.write() as ledger:
-                sessions.mark(ledger, self._session, self._core.project, outside=True)
+                sessions.mark(ledger, self.session, self._core.project, outside=True)
         self._outside = True
 
 
 class _Call:
     """The tools themselves. Their signatures and docstrings are what the model is shown."""
 
-    def __init__(self, core: Core, session: str | None, conversation: Sequence[Message] | None, outside: bool) -> None:
-        self._core, self._session, self._conversation = core, session, conversation
-        self._writer: Origin = "external" if outside else "agent"
+    def __init__(self, core: Core, session: str | None, conversation: Sequence[Message] | None, writer: Origin) -> None:
+        self._core, self._session, self._conversation, self._writer = core, session, conversation, writer
 
     def save_note(
         self,

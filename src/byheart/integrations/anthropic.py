@@ -12,7 +12,7 @@ from byheart.keyed import Keyed
 from byheart.memory import Memory
 from byheart.messages import read_all
 from byheart.records import Scope
-from byheart.watch import Watch
+from byheart.tools import Tools
 
 with extras.needs("anthropic"):
     from anthropic.lib.tools import ToolError
@@ -47,7 +47,7 @@ class MemoryTool(BetaAbstractMemoryTool):
     ) -> None:
         super().__init__(cache_control=cache_control)
         self._messages = messages
-        self._watch = Watch(memory.core, session, (FILE_TOOL, *drafts.several(trusted, "trusted")))
+        self._watch = Tools(memory.core, session, (FILE_TOOL, *drafts.several(trusted, "trusted")))
         self._files = Files(Keyed(memory.core, scope), self._watch)
 
     def call(self, input: object) -> str:

@@ -13,7 +13,7 @@ from byheart.records import Scope
 from byheart.store import rows
 from byheart.store.keys import Listed
 from byheart.store.rows import NoteRow
-from byheart.watch import Watch
+from byheart.tools import Tools
 
 with extras.needs("langgraph"):
     from langgraph.store.base import (
@@ -67,7 +67,7 @@ class MemoryStore(BaseStore):
         for op in ops:
             validate_op_namespace(op)
         session, conversation = running_thread(self._messages_key)
-        watch = Watch(self._core, session, self._trusted)
+        watch = Tools(self._core, session, self._trusted)
         watch.follow(conversation)
         batch = _Batch(self._keyed, watch)
         results = list(map(batch.answer, ops))
@@ -81,7 +81,7 @@ class MemoryStore(BaseStore):
 
 
 class _Batch:
-    def __init__(self, keyed: Keyed, watch: Watch) -> None:
+    def __init__(self, keyed: Keyed, watch: Tools) -> None:
         self._keyed, self._watch = keyed, watch
         self._puts: dict[str, PutOp] = {}
         self._refreshed: list[tuple[NoteRow, float]] = []

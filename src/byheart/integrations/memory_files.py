@@ -12,8 +12,8 @@ from byheart.errors import InvalidInputError, NotFoundError
 from byheart.guard import notes as guard
 from byheart.keyed import Keyed, Reader, Writer
 from byheart.store.rows import NoteRow
+from byheart.tools import Tools
 from byheart.toolspec import Tool
-from byheart.watch import Watch
 
 ROOT = "/memories"
 # A finding's name is outside content too, and every session begins by listing the root. So they are listed apart.
@@ -33,7 +33,7 @@ _FINDING = (
 
 
 class Files:
-    def __init__(self, keyed: Keyed, watch: Watch) -> None:
+    def __init__(self, keyed: Keyed, watch: Tools) -> None:
         self._keyed, self._watch = keyed, watch
 
     def run(self, given: object) -> str:

@@ -14,7 +14,6 @@ from byheart.records import Turn
 from byheart.store import sessions
 from byheart.store.ledger import Ledger
 from byheart.tools import Tools
-from byheart.watch import Watch
 
 with extras.needs("openai-agents"):
     from agents import (
@@ -91,7 +90,7 @@ def _whole(item: TResponseInputItem) -> messages.Message:
 
 @dataclass
 class _Run:
-    watch: Watch
+    watch: Tools
     conversation: list[Any] = field(default_factory=list)
 
 
@@ -136,7 +135,7 @@ class MemoryTools(AgentHooks[Any]):
     async def _run_of(self, context: RunContextWrapper[Any]) -> _Run:
         key = id(context.usage)  # the one object that a run's hooks and tools share
         if key not in self._runs:
-            watch = await asyncio.to_thread(Watch, self._core, self._session, self._trusted)
+            watch = await asyncio.to_thread(Tools, self._core, self._session, self._trusted)
             self._runs.setdefault(key, _Run(watch))
             weakref.finalize(context.usage, self._runs.pop, key, None)
         return self._runs[key]

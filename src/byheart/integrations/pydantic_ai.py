@@ -7,8 +7,8 @@ from typing import Any
 from byheart import drafts, extras
 from byheart.memory import Memory
 from byheart.messages import Body, Call
+from byheart.tools import Tools
 from byheart.toolspec import Schema
-from byheart.watch import Watch
 
 with extras.needs("pydantic-ai"):
     from pydantic_ai import FunctionToolset, RunContext, Tool, ToolsetTool
@@ -43,9 +43,9 @@ class MemoryToolset(FunctionToolset[Any]):
         about = schema["name"], schema["description"], schema["parameters"]
         return Tool.from_schema(call, *about, takes_ctx=True, strict=False)
 
-    def _watch(self, ctx: RunContext[Any]) -> Watch:
+    def _watch(self, ctx: RunContext[Any]) -> Tools:
         own = f"pydantic-ai:{ctx.conversation_id}" if ctx.conversation_id else None
-        return Watch(self._core, self._session or own, self._trusted)
+        return Tools(self._core, self._session or own, self._trusted)
 
 
 def _conversation(ctx: RunContext[Any]) -> list[Body]:

@@ -58,8 +58,8 @@ class Notebook:
 
     def save(self, draft: Draft) -> tuple[NoteRow, bool]:
         """Store a draft. Returns its note, and whether that was there already."""
-        if key := draft.key or (rows.get(self.ledger, draft.replaces[0]).key if draft.replaces else None):
-            return self._save_keyed(draft._replace(key=key)), False  # so a person's edit of a file stays that file
+        if draft.key:
+            return self._save_keyed(draft), False
         row = self.new_row(draft)
         twin = self.twin(row)
         done = {old.id for old in rows.select(self.ledger, "successor = :id", id=twin.id)} if twin else set()
