@@ -18,8 +18,9 @@ from byheart.store import tokens as stored
 from byheart.store.tokens import Role, TokenRow
 from byheart.times import When
 
-__all__ = ["Issued", "Role", "Token", "create", "listed", "revoke", "verify"]
+__all__ = ["NOBODYS", "Issued", "Role", "Token", "create", "listed", "revoke", "verify"]
 
+NOBODYS = f"byheart_LQ_{0:048}"  # well formed and never issued: verifying it shows whether the store answers
 _TOKEN = re.compile(r"byheart_([A-Za-z0-9_-]{2,1400})_[0-9a-f]{48}")
 _ID = re.compile(r"[0-9a-f]{12}")
 

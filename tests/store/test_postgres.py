@@ -1,7 +1,11 @@
 """What is particular to PostgreSQL. The behaviour that it shares with SQLite is in the tests marked `stores`."""
 
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from helpers import python, texts
+from helpers import python, run_python, texts
 
 from byheart import InvalidInputError, Memory, StorageError, formats
 
@@ -71,3 +75,52 @@ def test_a_home_moves_there_and_back_whole_and_ranks_alike(postgres, memory, tmp
             assert list(target.dump()) == list(memory.dump())
             for query in ("where do they live?", "service 7", "Lisbon walk"):
                 assert [hit.id for hit in target.recall(query)] == [hit.id for hit in memory.recall(query)]
+
+
+@pytest.mark.parametrize("password", ["hun@ter2", "hun/ter2", "12/ter2", "hun%ter2"])
+def test_a_password_that_breaks_the_url_is_not_shown(password):
+    with pytest.raises(InvalidInputError, match="%40") as caught:
+        Memory(f"postgresql://ana:{password}@127.0.0.1/memory", user="ana")
+    assert "ter2" not in str(caught.value)
+
+
+def test_a_database_that_cannot_hold_all_text_is_refused(new_database, postgres):
+    name = (url := new_database()).rpartition("/")[2]
+    execute(postgres, f"DROP DATABASE {name}")
+    execute(postgres, f"CREATE DATABASE {name} TEMPLATE template0 ENCODING LATIN1 LOCALE 'C'")
+    with pytest.raises(StorageError, match="Create a database in UTF8"):
+        Memory(url, user="ana")
+
+
+def test_the_servers_own_defaults_weaken_nothing(postgres):
+    lax = "options=-c%20synchronous_commit%3Doff%20-c%20default_transaction_isolation%3Dserializable"
+    with Memory(f"{postgres}?{lax}", user="ana") as memory, memory.core.store.write() as ledger:
+        assert ledger.value("SHOW synchronous_commit") == "on"
+        assert ledger.value("SHOW transaction_isolation") == "read committed"
+
+
+def test_one_users_waiting_writers_leave_connections_for_the_others(postgres):
+    def write(arrived):
+        arrived.wait()
+        with ana.core.store.write() as ledger:
+            return ledger.next_seq()
+
+    with Memory(postgres, user="ana") as ana, Memory(postgres, user="bo") as bo, ThreadPoolExecutor(20) as pool:
+        with ana.core.store.write():
+            seqs = pool.map(write, [arrived := threading.Barrier(21)] * 20)
+            arrived.wait()
+            assert all(bo.notes() == [] for _ in range(50))
+        assert sorted(seqs) == list(range(1, 21))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_leaves_its_parents_connections_alone(postgres):
+    code = """if True:
+        import os, sys, byheart
+        memory = byheart.Memory(sys.argv[1], user="ana")
+        memory.notes()
+        if not os.fork():
+            sys.exit(len(byheart.Memory(sys.argv[1], user="bo").notes()))
+        print(os.wait()[1], memory.notes())
+    """
+    assert run_python(code, postgres) == "0 []\n"

@@ -39,7 +39,8 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         started, status = time.perf_counter(), 0
 
         async def sending(message: Message) -> None:
@@ -53,7 +54,7 @@ class Gate:
         try:
             await self._admit(Request(scope, receive), sending)
         except ClientDisconnect:
-            return None
+            return
         except Exception as error:  # and not raised again, since uvicorn would log its message
             response = problems.answer(error)
             if not status:

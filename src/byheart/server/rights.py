@@ -1,11 +1,12 @@
 """What a token's bearer may do. Every rule for an agent's token is here, and what is not named is refused."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
 from byheart import drafts, history, recording, times
-from byheart.errors import NotFoundError
+from byheart.errors import InvalidInputError, NotFoundError
 from byheart.finder import BULK
 from byheart.guard import notes as guard
 from byheart.memory import Memory
@@ -25,11 +26,8 @@ class ServedMemory(Memory):
     """A person's: all of `Memory`, with a `record` that is safe to send twice."""
 
     def record(self, session: str, messages: Iterable[Any], *, at: When | None = None, key: str | None = None) -> int:
-        """Messages without an id take one from `key` and their place."""
-        read = read_all(messages)
-        if key:
-            guard.name_of(key, "The Idempotency-Key")
-            read = [message._replace(id=message.id or f"{key[:240]}#{place}") for place, message in enumerate(read)]
+        """Messages without an id take one from `key`, so that the session can tell that it has them."""
+        read = [m if m.id else m._replace(id=_id(key, place)) for place, m in enumerate(read_all(messages))]
         ready, when = recording.prepared(read), times.micros(at, "at")
         with self._store.write() as ledger:
             ledger.begin("record")
@@ -101,6 +99,14 @@ class AgentMemory(ServedMemory):
             with self._store.read() as ledger:
                 _refuse_intruding(ledger, session)
         return super().tools(session=session)
+
+
+def _id(key: str | None, place: int) -> str:
+    if not key:
+        raise InvalidInputError(
+            "Give each message an id, or send an Idempotency-Key header, so that a retry cannot record it twice."
+        )
+    return hashlib.sha256(f"{place} {key}".encode()).hexdigest()[:20]
 
 
 def _refuse(what: str) -> NoReturn:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import threading
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache, partial
@@ -20,19 +21,29 @@ from byheart.store.database import AMONG, HELD, PATIENCE, Connection, Row
 
 _POOL = 10  # connections for each process
 _WAIT = 5  # seconds to wait for one
-_OPTIONS: dict[str, Any] = {"autocommit": True, "cursor_factory": psycopg.RawCursor, "connect_timeout": _WAIT}
+_OPTIONS: dict[str, Any] = {"autocommit": True, "cursor_factory": psycopg.RawCursor}
+# Unless the URL says otherwise. A server that vanishes without a word is given up in half a minute, not two hours.
+_DEFAULTS = {"connect_timeout": _WAIT, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3,
+             "tcp_user_timeout": 30_000, "fallback_application_name": "byheart"}  # fmt: skip
+# Whatever the server's own defaults. A writer must see what was committed while it waited for its lock, a commit must
+# be on disk, and a client that vanishes must not keep its user's lock.
+_SETTINGS = f"""SET search_path = byheart; SET client_encoding = UTF8; SET jit = off; SET lock_timeout = '{PATIENCE}s';
+    SET default_transaction_isolation = 'read committed';
+    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"""
 
 _Wire = psycopg.Connection[Row]
 _pools: dict[tuple[int, str], ConnectionPool[_Wire]] = {}
-_pools_lock = threading.Lock()
+_writers: "weakref.WeakValueDictionary[tuple[int, str], threading.Lock]" = weakref.WeakValueDictionary()
+_pools_lock, _writers_lock = threading.Lock(), threading.Lock()
 
 
 class Postgres:
     folder = None
 
     def __init__(self, url: str, owner: str) -> None:
-        self.owner, self.address, self._url = owner, f"{url} {owner}", url
-        self.location = _without_password(url)
+        self.owner, self.address = owner, f"{url} {owner}"
+        self._conninfo, self.location = _parsed(url)
         with self._explained(), _pools_lock:
             self._pool = _pools.get((os.getpid(), url)) or _pools.setdefault((os.getpid(), url), self._start())
 
@@ -40,20 +51,32 @@ class Postgres:
         with self._connect() as wire:  # directly, since a pool would hide why it cannot connect
             _migrate(wire, self.location)
         pool = ConnectionPool[_Wire](
-            self._url, kwargs=_OPTIONS, configure=_configure, min_size=1, max_size=_POOL, timeout=_WAIT,
+            self._conninfo, kwargs=_OPTIONS, configure=_configure, min_size=1, max_size=_POOL, timeout=_WAIT,
             reconnect_timeout=_WAIT, open=True,
         )  # fmt: skip
-        atexit.register(pool.close)
+        atexit.register(_close, pool, os.getpid())
         return pool
 
     def _connect(self) -> _Wire:
-        wire = psycopg.connect(self._url, **_OPTIONS)
+        wire = psycopg.connect(self._conninfo, **_OPTIONS)
         _configure(wire)
         return wire
 
     def transaction(self, *, write: bool) -> AbstractContextManager[Connection]:
-        # A plain read begins nothing, which saves two round trips.
-        return self._transaction(f"BEGIN; SELECT pg_advisory_xact_lock({_lock(self.owner)})" if write else "")
+        return self._writing() if write else self._transaction("")  # beginning nothing saves two round trips
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        """A user's writers queue here first, or they could take every connection while they wait for one another."""
+        with _writers_lock:
+            turn = _writers.setdefault((os.getpid(), self.address), threading.Lock())
+        if not turn.acquire(timeout=PATIENCE):
+            raise StorageError(f"This user's memory stayed locked by another writer for {PATIENCE} seconds. Try again.")
+        try:
+            with self._transaction(f"BEGIN; SELECT pg_advisory_xact_lock({_lock(self.owner)})") as run:
+                yield run
+        finally:
+            turn.release()
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -105,11 +128,17 @@ class Postgres:
 
 
 def _configure(wire: _Wire) -> None:
-    settings = f"SET search_path = byheart; SET lock_timeout = '{PATIENCE}s'; SET client_encoding = UTF8"
-    wire.execute(settings.encode(), prepare=False)
+    wire.execute(_SETTINGS.encode(), prepare=False)
+
+
+def _close(pool: ConnectionPool[_Wire], pid: int) -> None:
+    if pid == os.getpid():  # a forked child would hang up on its parent's connections
+        pool.close()
 
 
 def _migrate(wire: _Wire, location: str) -> None:
+    if (encoding := wire.info.parameter_status("server_encoding")) != "UTF8":
+        raise StorageError(f"{location} is in {encoding}, which cannot hold all text. Create a database in UTF8.")
     run = partial(_run, wire.cursor())
     with wire.transaction():
         run(f"SELECT pg_advisory_xact_lock({_lock('')})", {})  # several workers may start at once
@@ -141,9 +170,17 @@ def _lock(name: str) -> int:
 
 
 @lru_cache(maxsize=16)
-def _without_password(url: str) -> str:
+def _parsed(url: str) -> tuple[str, str]:
+    """What to connect with, and what to call it without showing a password."""
     try:
-        parts = psycopg.conninfo.conninfo_to_dict(url)
+        parts: dict[str, Any] | None = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.Error:
-        raise InvalidInputError("That is not a PostgreSQL URL. Write postgresql://USER@HOST/DATABASE.") from None
-    return f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
+        parts = None
+    host, port, name = (str((parts or {}).get(part, "")) for part in ("host", "port", "dbname"))
+    # A password with a bare @ or / in it spills into these, and from there into the server's errors.
+    if parts is None or "@" in host + name or not re.fullmatch(r"[\d,]*", port):
+        raise InvalidInputError(
+            "That is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/DATABASE, "
+            "with any @ or / in the password as %40 or %2F."
+        )
+    return psycopg.conninfo.make_conninfo(**_DEFAULTS | parts), f"postgresql://{host}{port and f':{port}'}/{name}"
