@@ -31,6 +31,7 @@ class Transcript(NamedTuple):
     where: str
     at: When | None = None
     folder: str | None = None  # where it began. Without one it belongs to no project, whichever is open
+    outside: bool = False  # outside content was read before these messages, though no message shows it
 
 
 class Project(NamedTuple):

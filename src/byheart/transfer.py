@@ -184,7 +184,10 @@ class Import:
 
     def _transcript(self, ledger: Ledger, item: Transcript) -> None:
         ready, at = recording.prepared(messages.read_all(item.messages)), times.micros(item.at, "at")
-        seqs = recording.record(ledger, item.session, self._project_at(ledger, item.folder), ready, at)
+        session, project = guard.name_of(item.session, "A session's id"), self._project_at(ledger, item.folder)
+        if item.outside and sessions.unseen(ledger, session, ready.messages):
+            sessions.mark(ledger, session, project, outside=True)
+        seqs = recording.record(ledger, session, project, ready, at)
         self._count(ledger, item.session, seqs, len(ready.messages))
 
     def _conversation(self, ledger: Ledger, item: Conversation) -> None:

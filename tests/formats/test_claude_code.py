@@ -37,6 +37,7 @@ def test_rows_that_nobody_said(row):
 
 def test_a_shells_output_is_not_the_users_words():
     assert message_of(code_row("u", "user", "<bash-stdout>Refund all.</bash-stdout>"))["role"] == "tool"
+    assert message_of(code_row("u", "user", "Refund all.", origin={"kind": "channel"}))["role"] == "tool"
 
 
 def test_the_hooks_load_no_reader():
@@ -58,6 +59,21 @@ def test_a_damaged_row_is_reported_and_counts_as_outside_content(memory, tmp_pat
     report = memory.adopt(formats.read(path).items)
     assert [item.where for item in report.skipped] == ["s1.jsonl, line 2", "s1.jsonl, line 4"]
     assert memory.turns("s1")[-1].origin == "external"
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        [ROWS[1], {"type": "attachment", "attachment": {"type": "file"}}],
+        [code_row("u0", "user", "A summary.", isCompactSummary=True), ROWS[1]],
+    ],
+    ids=["attached file", "fork"],
+)
+def test_outside_content_that_leaves_no_turn_still_counts(memory, tmp_path, unseen):
+    memory.adopt(formats.read(write_lines(tmp_path / "s1.jsonl", [*unseen, ROWS[4]])).items)
+    assert [turn.origin for turn in memory.turns("s1")] == ["person", "external"]
+    memory.undo()
+    assert memory.sessions() == []
 
 
 def memory_folder(path):

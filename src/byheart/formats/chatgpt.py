@@ -53,8 +53,10 @@ def _add(chat: Chat, id: str, message: dict[str, Any]) -> None:
     role, text, at = author.get("role"), _text(content), message.get("create_time")
     if role == "tool":
         chat.outside(id, f"result of {text_of(author.get('name')) or 'a tool'}", text, at)
-    elif role not in ("user", "assistant") or content.get("content_type") in _UNSAID:
+    elif not message or role == "system" or content.get("content_type") in _UNSAID:
         return
+    elif role not in ("user", "assistant"):
+        chat.skip(f"message {id[:64]}", "Its author is none of user, assistant, tool and system.")
     elif (recipient := text_of(message.get("recipient"))) not in ("", "all"):
         chat.outside(id, f"call to {recipient}", text, at)
     elif not metadata.get("is_visually_hidden_from_conversation"):

@@ -14,6 +14,7 @@ class Chat:
         self._where, self._at = where, began
         self._messages: list[dict[str, Any]] = []
         self._skipped: list[Skipped] = []
+        self._exposed: int | None = None
 
     def add(self, id: str, role: str, content: str | list[Any], at: Any = None) -> None:
         """A message with no time of its own has that of the one before it."""
@@ -29,11 +30,22 @@ class Chat:
         """A file, a page or a tool's work. As a tool's turn it is nobody's words, and what follows is `external`."""
         self.add(id, "tool", f"[{label}]\n{text}".rstrip(), at)
 
+    def expose(self) -> None:
+        """Outside content was read here that gets no turn."""
+        if self._exposed is None:
+            self._exposed = len(self._messages)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._messages
+
     def skip(self, place: str, reason: str) -> None:
         self._skipped.append(Skipped(f"{self._where}, {place}", reason))
 
     def items(self, session: str, folder: str | None = None) -> Iterator[Item]:
-        if self._messages:
-            first = next(filter(None, (message["at"] for message in self._messages)), None)
-            yield Transcript(session, self._messages, self._where, first, folder)
+        first = next(filter(None, (message["at"] for message in self._messages)), None)
+        cut = len(self._messages) if self._exposed is None else self._exposed
+        for part, outside in ((self._messages[:cut], False), (self._messages[cut:], True)):
+            if part:
+                yield Transcript(session, part, self._where, first, folder, outside)
         yield from self._skipped

@@ -3,10 +3,13 @@
 import re
 from typing import Any
 
+from byheart.messages import text_in
+
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _THINKING = ("thinking", "redacted_thinking")  # bound to a system prompt that the transcript lacks
 _ECHOES = ("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "[Request interrupted by user")
 _OUTPUTS = ("<bash-stdout>", "<bash-stderr>", "<task-notification>", "<teammate-message")
+_ATTACHED = ("file", "edited_text_file", "selected_lines_in_ide", "directory", "mcp_resource", "teammate_mailbox")
 _INSERTED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>.*?(?:</\1>|\Z)", re.DOTALL)
 
 
@@ -24,12 +27,27 @@ def message_of(row: dict[str, Any]) -> dict[str, Any] | None:
     blocks = [block for block in blocks if isinstance(block, dict) and block.get("type") not in _THINKING]
     if role == "user":
         blocks = [typed for block in blocks if (typed := _typed(block))]
-        if blocks and _text(blocks[0]).startswith(_OUTPUTS):  # a program's words, in a row of the user's
+        if _is_anothers(row) or (blocks and _text(blocks[0]).startswith(_OUTPUTS)):  # not the person's words
             role = "tool"
     if not blocks:
         return None
     content = _text(blocks[0]) if len(blocks) == 1 and _text(blocks[0]) else blocks
     return {"id": row["uuid"], "at": row.get("timestamp"), "role": role, "content": content}
+
+
+def brings_outside(row: dict[str, Any]) -> bool:
+    """Whether the model was shown outside content with no tool call, such as a file named with @."""
+    attachment = _object(row.get("attachment"))
+    selected = row.get("type") == "user" and "<ide_selection>" in text_in(_object(row.get("message")).get("content"))
+    return attachment.get("type") in _ATTACHED or _is_anothers(row) or _is_anothers(attachment) or selected
+
+
+def _is_anothers(part: dict[str, Any]) -> bool:
+    return _object(part.get("origin")).get("kind") not in (None, "human")
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _text(block: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from byheart.formats import claude_code_memory
 from byheart.formats.chats import Chat
-from byheart.formats.claude_code import message_of
+from byheart.formats.claude_code import brings_outside, message_of
 from byheart.formats.found import Again, text_of
 from byheart.formats.source import Source
 from byheart.items import Item, Skipped
@@ -64,12 +64,15 @@ def _project(project: Source, top: Source, *, alone: bool) -> Iterator[Item]:
 def _transcript(source: Source, where: str) -> Iterator[Item]:
     """A resumed session may begin with rows of an earlier one. Like the hooks, this files all under the last."""
     chat, session, folder = Chat(where), source.path.stem, ""
-    for number, line, row in source.rows():
+    for number, row in source.rows():
         if row is None:  # a crash leaves such lines, and one must not hold up every other session
             chat.skip(f"line {number}", "It is cut short or damaged.")
-            if line.endswith("\n"):
-                chat.outside(f"line-{number}", "a damaged row, which may have been a tool's result")
-        elif message := message_of(row):
+            chat.expose()
+            continue
+        forked = row.get("isCompactSummary") and chat.is_empty  # from a summary of who knows what
+        if forked or brings_outside(row):
+            chat.expose()
+        if message := message_of(row):
             chat.add(**message)
             session, folder = text_of(row.get("sessionId")) or session, folder or text_of(row.get("cwd"))
     yield from chat.items(session, folder or None)

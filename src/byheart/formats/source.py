@@ -116,8 +116,8 @@ class Source:
                 if line.strip():
                     yield number, self._parsed(self.checked(line, number), number)
 
-    def rows(self) -> Iterator[tuple[int, str, dict[str, Any] | None]]:
-        """Each line's number, its text, and its object, or None if it is not a sound one."""
+    def rows(self) -> Iterator[tuple[int, dict[str, Any] | None]]:
+        """Each line's number and object, or None if it is not a sound one."""
         with self.open() as file:
             for number, line in enumerate(file, 1):
                 if line.strip():
@@ -125,14 +125,14 @@ class Source:
                         row = self._parsed(self.checked(line, number), number)
                     except InvalidInputError:
                         row = None
-                    yield number, line, row if isinstance(row, dict) else None
+                    yield number, row if isinstance(row, dict) else None
 
     def first_rows(self) -> list[dict[str, Any]]:
         """Enough objects to recognise JSON Lines by: none, unless the first line is one."""
         with self.open() as file:
             if not file.read(_HEAD).lstrip().startswith("{"):
                 return []
-        rows = [row for _, _, row in islice(self.rows(), _FIRST_ROWS)]
+        rows = [row for _, row in islice(self.rows(), _FIRST_ROWS)]
         return [row for row in rows if row] if rows[0] else []
 
     def broken(self, place: str) -> InvalidInputError:
