@@ -1,23 +1,34 @@
 """What waits for a person: held notes, findings and likely duplicates, each with its source."""
 
+from datetime import datetime
+
 from byheart import hits, times
+from byheart.browsing import Page, Window, turns_from
 from byheart.core import Core
 from byheart.entries import Filter
 from byheart.guard import notes as guard
 from byheart.records import Note, Pending, Turn
-from byheart.store import entries, rows, sessions
-from byheart.store.ledger import Head, Ledger
+from byheart.store import entries, rows
+from byheart.store.ledger import Ledger
 
 _LATEST = 500  # how many of the newest notes are checked for duplicates
+_NEARBY = 250  # how many turns before a note, and after it, may be its source
 _SHARED_WORDS = 0.5
 
 
 def pending(core: Core) -> list[Pending]:
-    head = core.live.sync()
+    return [*awaiting(core, Window(1, 2**31)).items, *duplicates(core, Window(1, _LATEST)).items]
+
+
+def awaiting(core: Core, window: Window) -> Page[Pending]:
+    """Held notes and findings, the oldest first."""
+    core.live.sync()
+    names = core.projects()
+    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {rows._AWAITING} AND project IN (:first, :last)"
     with core.store.read() as ledger:
-        notes = [row.record(ledger.now) for row in rows.awaiting(ledger, core.projects())]
-        waiting = [_awaiting(ledger, note) for note in notes]
-    return waiting + _duplicates(core, head)
+        page = window.of(sorted(seq for (seq,) in ledger.rows(sql, first=names[0], last=names[-1])))
+        notes = [row.record(ledger.now) for row in sorted(rows.by_seq(ledger, page.items).values())]
+        return Page([_awaiting(ledger, note) for note in notes], page.total, page.window)
 
 
 def _awaiting(ledger: Ledger, note: Note) -> Pending:
@@ -29,17 +40,28 @@ def _awaiting(ledger: Ledger, note: Note) -> Pending:
 
 def _source(ledger: Ledger, note: Note) -> Turn | None:
     """The turn before the note that shares most of its words, leaving aside what byheart itself answered."""
-    turns = sessions.turns(ledger, note.session) if note.session else []
+    turns = _around(ledger, note.session, note.at) if note.session else []
     words = _words(note.text)
     candidates = [turn for turn in turns if turn.text and note.id not in turn.text and turn.origin != "agent"]
     earlier = [turn for turn in candidates if turn.at <= note.at] or candidates
     return max(reversed(earlier), key=lambda turn: len(words & _words(turn.text)), default=None)
 
 
-def _duplicates(core: Core, head: Head) -> list[Pending]:
-    """Notes whose closest older note also shares most of their words. A person decides, since a number may differ."""
+def _around(ledger: Ledger, session: str, when: datetime) -> list[Turn]:
+    sql = """SELECT position FROM turns WHERE owner = :owner AND session = :session AND at <= :at
+        ORDER BY position DESC LIMIT 1"""
+    last = ledger.value(sql, session=session, at=times.micros(when, "at")) or 0
+    return turns_from(ledger, session, max(last - _NEARBY, 0), 2 * _NEARBY)
+
+
+def duplicates(core: Core, window: Window) -> Page[Pending]:
+    """Notes whose closest older note also shares most of their words. A person decides, since a number may differ.
+
+    Each check is a search, so the window and the total count the notes that are checked, the newest first.
+    """
+    head = core.live.sync()
     with core.store.read() as ledger:
-        latest = rows.unreviewed(ledger, core.projects(), _LATEST)
+        latest, total, window = window.of(rows.unreviewed(ledger, core.projects(), _LATEST))
         encoded = entries.by_seq(ledger, [row.seq for row in latest])
     found = []
     for row in latest:
@@ -49,7 +71,7 @@ def _duplicates(core: Core, head: Head) -> list[Pending]:
             twin = next((note for note in hits.notes(ledger, matches) if _overlap(row.text, note.text)), None)
         if twin:
             found.append(Pending("duplicate", row.record(ledger.now), "it is much like an older note", None, twin))
-    return found
+    return Page(found, total, window)
 
 
 def _overlap(first: str, second: str) -> bool:
