@@ -58,7 +58,7 @@ def test_other_sites_are_refused_everywhere(serve):
 
 
 def test_a_large_or_endless_body_is_refused(serve):
-    server = serve(limits=Limits(body=1000, patience=0.2))
+    server = serve(limits=Limits(body=1000, form=1000, patience=0.2))
     assert raw(server, "Content-Length: 1001") == 413
     assert raw(server, f"Content-Length: 5\r\nAuthorization: Bearer {server.token()}") == 408
     for path in ("/", "/v1/notes", "/mcp"):

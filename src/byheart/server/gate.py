@@ -31,6 +31,11 @@ def host_name(authority: str) -> str:
     return found[1] or found[2] if found else authority.lower()
 
 
+def _check_size(size: int, room: int) -> None:
+    if size > room:
+        raise HTTPException(413, f"A request holds at most {room:,} bytes. Send it in parts.")
+
+
 class Gate:
     def __init__(self, app: ASGIApp, hosts: Iterable[str], limits: Limits) -> None:
         self._app, self._hosts, self._limits = app, frozenset(map(host_name, hosts)), limits
@@ -65,18 +70,20 @@ class Gate:
 
     async def _admit(self, request: Request, send: Send) -> None:
         self._check_site(request)
-        self._check_size(int(request.headers.get("content-length", 0)))
-        if not request.scope["path"].startswith(_BEARER_ONLY):
-            return await self._pass_on(request, send)
+        is_api = request.scope["path"].startswith(_BEARER_ONLY)
+        room = self._limits.body if is_api else self._limits.form
+        _check_size(int(request.headers.get("content-length", 0)), room)
+        if not is_api:
+            return await self._pass_on(request, room, send)
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         with self._place():
             secret = token.strip() if scheme.lower() == "bearer" else ""
             request.state.caller = caller = await to_thread.run_sync(authenticate, request, secret)
         with self._share(caller.user):
-            return await self._pass_on(request, send)
+            return await self._pass_on(request, room, send)
 
-    async def _pass_on(self, request: Request, send: Send) -> None:
-        unread = [await self._body(request)]  # first, so that a slow sender takes up no place
+    async def _pass_on(self, request: Request, room: int, send: Send) -> None:
+        unread = [await self._body(request, room)]  # first, so that a slow sender takes up no place
 
         async def receive() -> Message:
             return {"type": "http.request", "body": unread.pop()} if unread else await request.receive()
@@ -93,17 +100,13 @@ class Gate:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}") and not own:
             raise ForbiddenError("Pages of other sites may not call this server. Call it from your own backend.")
 
-    def _check_size(self, size: int) -> None:
-        if size > self._limits.body:
-            raise HTTPException(413, f"A request holds at most {self._limits.body:,} bytes. Send it in parts.")
-
-    async def _body(self, request: Request) -> bytes:
+    async def _body(self, request: Request, room: int) -> bytes:
         body = bytearray()
         try:
             async with asyncio.timeout(self._limits.patience):
                 async for chunk in request.stream():
                     body += chunk
-                    self._check_size(len(body))
+                    _check_size(len(body), room)
         except TimeoutError:
             raise HTTPException(408, "The body took too long to arrive. Send it again, or in parts.") from None
         return bytes(body)

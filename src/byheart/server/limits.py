@@ -12,6 +12,7 @@ _CLIENTS = 20_000  # remembered; one that is forgotten starts afresh
 @dataclass(frozen=True, slots=True)
 class Limits:
     body: int = 8 * 1024 * 1024  # bytes
+    form: int = 1024 * 1024  # bytes for the page, whose bodies are read before their sender is known
     patience: float = 30  # seconds for a body to arrive
     at_once: int = 256  # requests in progress
     at_once_each: int = 64  # of those, for one user

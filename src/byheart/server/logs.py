@@ -4,7 +4,7 @@ import logging
 import traceback
 from typing import Any
 
-_WORDED = ("byheart", "uvicorn")  # the loggers whose messages are known to quote no request
+_WORDED = ("byheart", "uvicorn", "psycopg.pool")  # the loggers whose messages are known to quote no request
 
 
 class Discreet(logging.Formatter):

@@ -3,6 +3,7 @@
 import socket
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 import uvicorn
@@ -38,7 +39,8 @@ def serve(listener: socket.socket, home: Location, hosts: Sequence[str], limits:
     if workers > 1:
         Multiprocess(config, [listener]).run()
     else:
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):  # which uvicorn raises again once it has stopped in good order
+            uvicorn.Server(config).run([listener])
 
 
 def _application(home: Location, hosts: Sequence[str], limits: Limits) -> FastAPI:

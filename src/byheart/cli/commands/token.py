@@ -7,6 +7,7 @@ from byheart.cli import output, views
 from byheart.cli.base import Group, Run, command
 from byheart.cli.output import Styled
 from byheart.errors import InvalidInputError
+from byheart.memory import Memory
 from byheart.times import day
 from byheart.tokens import Token
 
@@ -41,7 +42,7 @@ def create(run: Run, role: tokens.Role, name: str, expires: str | None, yes: boo
     """
     if role == "person" and not yes and not run.at_terminal:
         raise InvalidInputError("A person's token can approve and erase. Run this in a terminal, or add --yes.")
-    issued = tokens.create(run.memory, role=role, name=name, expires=expires)
+    issued = tokens.create(_memory(run), role=role, name=name, expires=expires)
     if run.json:
         return output.as_json(issued)
     about = f" {role} token {issued.token.id} for {issued.token.user}. Copy it now: only its hash is kept."
@@ -56,7 +57,7 @@ def list_tokens(run: Run) -> None:
     Examples:
       byheart token list --user ana
     """
-    found = tokens.listed(run.memory)
+    found = tokens.listed(_memory(run))
     if run.json:
         output.as_json(found)
     elif not found:
@@ -74,11 +75,16 @@ def revoke(run: Run, id: str) -> None:
     Examples:
       byheart token revoke ID
     """
-    revoked = tokens.revoke(run.memory, id)
+    revoked = tokens.revoke(_memory(run), id)
     if run.json:
         output.as_json(revoked)
     else:
         output.say(Styled("Revoked", "good"), f" token {revoked.id}.")
+
+
+def _memory(run: Run) -> Memory:
+    """With no project, or the operator's working folder would become one of the user's."""
+    return click.get_current_context().with_resource(Memory(run.home, user=run.user))
 
 
 def _show(found: Token) -> None:

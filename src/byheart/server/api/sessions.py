@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter, Header, Path
 from pydantic import BaseModel, Field
 
 from byheart.records import Erased, Session, Turn
@@ -13,6 +13,7 @@ from byheart.toolspec import Api, ToolResult
 
 MAX_MESSAGES = 10_000
 
+SessionId = Annotated[str, Path(description="Any name, of up to 256 characters.", examples=["chat-1"])]
 Messages = Annotated[
     list[dict[str, Any]],
     Field(max_length=MAX_MESSAGES, examples=[[{"id": "1", "role": "user", "content": "I moved to Lisbon."}]]),
@@ -56,32 +57,32 @@ async def sessions(call: Call) -> list[Session]:
 
 @router.post("/sessions/{session:path}/turns")
 async def record(
-    session: str, body: Record, call: Call, idempotency_key: Annotated[str | None, Header()] = None
+    session: SessionId, body: Record, call: Call, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Recorded:
     """Append messages. Each needs an `id`, or the request a new `Idempotency-Key`, so that a retry adds nothing."""
     return Recorded(added=await call(lambda memory: memory.record(session, **body.given(), key=idempotency_key)))
 
 
 @router.get("/sessions/{session:path}/turns")
-async def turns(session: str, call: Call) -> list[Turn]:
+async def turns(session: SessionId, call: Call) -> list[Turn]:
     """A session's turns, in order."""
     return await call(lambda memory: memory.turns(session))
 
 
 @router.get("/sessions/{session:path}/messages")
-async def messages(session: str, call: Call) -> list[dict[str, Any]]:
+async def messages(session: SessionId, call: Call) -> list[dict[str, Any]]:
     """A session's history, ready to send to the provider that it came from."""
     return await call(lambda memory: memory.messages(session))
 
 
 @router.post("/sessions/{session:path}/compact", status_code=204)
-async def compact(session: str, body: Compact, call: Call) -> None:
+async def compact(session: SessionId, body: Compact, call: Call) -> None:
     """From now on, the history has this summary in place of the turns before position `keep`."""
     await call(lambda memory: memory.compact(session, **body.given()))
 
 
 @router.post("/sessions/{session:path}/erase")
-async def erase_session(session: str, call: Call) -> Erased:
+async def erase_session(session: SessionId, call: Call) -> Erased:
     """Remove a session for good. The notes that were saved in it stay, and are named."""
     return await call(lambda memory: memory.erase_session(session))
 
