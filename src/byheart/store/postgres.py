@@ -23,8 +23,10 @@ _POOL = 10  # connections for each process
 _WAIT = 5  # seconds to wait for one
 _OPTIONS: dict[str, Any] = {"autocommit": True, "cursor_factory": psycopg.RawCursor}
 # Unless the URL says otherwise. A server that vanishes without a word is given up in half a minute, not two hours.
-_DEFAULTS = {"connect_timeout": _WAIT, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3,
-             "tcp_user_timeout": 30_000, "fallback_application_name": "byheart"}  # fmt: skip
+_DEFAULTS: dict[str, Any] = {
+    "connect_timeout": _WAIT, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3,
+    "tcp_user_timeout": 30_000, "fallback_application_name": "byheart",
+}  # fmt: skip
 # Whatever the server's own defaults. A writer must see what was committed while it waited for its lock, a commit must
 # be on disk, and a client that vanishes must not keep its user's lock.
 _SETTINGS = f"""SET search_path = byheart; SET client_encoding = UTF8; SET jit = off; SET lock_timeout = '{PATIENCE}s';
