@@ -58,13 +58,13 @@ def projects(core: Core) -> list[Project]:
         names = sorted(
             (name for (name,) in ledger.rows("SELECT name FROM projects WHERE owner = :owner")), key=str.lower
         )
-        active = dict(ledger.rows(sql.format(f"{rows.ACTIVE} AND key IS NULL")))
-        waiting = dict(ledger.rows(sql.format(rows._AWAITING)))
+        active: dict[str, int] = dict(ledger.rows(sql.format(f"{rows.ACTIVE} AND key IS NULL")))
+        waiting: dict[str, int] = dict(ledger.rows(sql.format(rows._AWAITING)))
     return [Project(name, active.get(name, 0), waiting.get(name, 0)) for name in ["", *names]]
 
 
 def topics(core: Core, scope: Scope | None = None, status: Status = "active") -> list[Topic]:
-    """The topics, the largest first. Those that differ only in case are one, as they are for recall."""
+    """The topics, the largest first and "no topic" last. Those that differ only in case are one, as for recall."""
     where, parameters = _listed(core, scope, status)
     with core.store.read() as ledger:
         counts = ledger.rows(f"SELECT topic, count(*) {where} GROUP BY topic", **parameters)
@@ -73,7 +73,8 @@ def topics(core: Core, scope: Scope | None = None, status: Status = "active") ->
     for topic, count in sorted(counts, key=lambda row: (-row[1], row[0] or "")):
         sizes[key := drafts.folded(topic or "")] += count
         spellings.setdefault(key, []).append(topic or "")
-    return [Topic(spellings[key][0], count, tuple(spellings[key])) for key, count in sizes.most_common()]
+    ranked = sorted(sizes.most_common(), key=lambda item: not item[0])
+    return [Topic(spellings[key][0], count, tuple(spellings[key])) for key, count in ranked]
 
 
 def notes(
