@@ -18,7 +18,7 @@ def notes(visit: Visit) -> Response:
     scope: Scope | None = visit.choice("scope", Scope)
     status: Status = visit.choice("status", Status) or "active"
     found, topic = browsing.topics(visit.core, scope, status), None
-    if name := visit.query.get("topic"):
+    if name := drafts.topic_of(visit.query.get("topic")):
         topic = next((t for t in found if drafts.folded(t.name) == drafts.folded(name)), Topic(name, 0, (name,)))
     elif "untitled" in visit.query:
         topic = Topic("", 0, ("",))
