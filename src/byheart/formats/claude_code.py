@@ -1,6 +1,7 @@
 """One row of a Claude Code transcript. The hooks import this on every prompt, so it must stay light."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from byheart.messages import text_in
@@ -9,7 +10,8 @@ _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _THINKING = ("thinking", "redacted_thinking")  # bound to a system prompt that the transcript lacks
 _ECHOES = ("<command-name>", "<command-message>", "<local-command-", "<bash-input>", "[Request interrupted by user")
 _OUTPUTS = ("<bash-stdout>", "<bash-stderr>", "<task-notification>", "<teammate-message")
-_ATTACHED = ("file", "edited_text_file", "selected_lines_in_ide", "directory", "mcp_resource", "teammate_mailbox")
+_ATTACHED_FILES = ("file", "edited_text_file", "selected_lines_in_ide", "directory")
+_ATTACHED_OTHERS = ("mcp_resource", "teammate_mailbox")
 _INSERTED = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|ide_diagnostics)>.*?(?:</\1>|\Z)", re.DOTALL)
 
 
@@ -35,11 +37,13 @@ def message_of(row: dict[str, Any]) -> dict[str, Any] | None:
     return {"id": row["uuid"], "at": row.get("timestamp"), "role": role, "content": content}
 
 
-def brings_outside(row: dict[str, Any]) -> bool:
+def brings_outside(row: dict[str, Any], is_trusted: Callable[[object], bool] = lambda path: False) -> bool:
     """Whether the model was shown outside content with no tool call, such as a file named with @."""
     attachment = _object(row.get("attachment"))
+    if attachment.get("type") in _ATTACHED_FILES:
+        return not is_trusted(attachment.get("filename") or attachment.get("path"))
     selected = row.get("type") == "user" and "<ide_selection>" in text_in(_object(row.get("message")).get("content"))
-    return attachment.get("type") in _ATTACHED or _is_anothers(row) or _is_anothers(attachment) or selected
+    return attachment.get("type") in _ATTACHED_OTHERS or _is_anothers(row) or _is_anothers(attachment) or selected
 
 
 def _is_anothers(part: dict[str, Any]) -> bool:
