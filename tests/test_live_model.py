@@ -130,8 +130,8 @@ class LiveMarkdown(RuleBasedStateMachine):
                 raise Crash
 
         @contextmanager
-        def fragile_transaction(database, *, write):
-            with transaction(database, write=write) as run:
+        def fragile_transaction(database, *, write, **options):
+            with transaction(database, write=write, **options) as run:
                 yield run
                 if write:
                     step()

@@ -4,7 +4,7 @@ import json
 import pytest
 from helpers import files_holding
 
-from byheart import InvalidInputError, Memory, NotFoundError, formats, times, tokens
+from byheart import InvalidInputError, Memory, NotFoundError, SecretError, formats, times, tokens
 from byheart.cli import main
 
 pytestmark = pytest.mark.stores
@@ -62,7 +62,6 @@ def test_erasing_a_user_ends_their_tokens(home, memory):
 
 
 @pytest.mark.local
-@pytest.mark.xfail(strict=True, reason="SQLite.backup still copies the table of tokens")
 def test_a_restored_backup_revives_no_token(memory, tmp_path):
     secret = tokens.create(memory).secret
     (folder := tmp_path / "restored" / "default").mkdir(parents=True)
@@ -84,3 +83,8 @@ def test_the_commands(home, capsys, tmp_path, monkeypatch):
     assert token.id in run("revoke", token.id).out
     assert "token list" in run("revoke", token.id, code=1).err
     assert [found["role"] for found in json.loads(run("list", "--json").out)] == ["person"]
+
+
+def test_a_token_is_a_secret(memory):
+    with pytest.raises(SecretError, match="a byheart token"):
+        memory.remember(f"Sign in with {tokens.create(memory).secret}")

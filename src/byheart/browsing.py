@@ -59,7 +59,7 @@ def projects(core: Core) -> list[Project]:
             (name for (name,) in ledger.rows("SELECT name FROM projects WHERE owner = :owner")), key=str.lower
         )
         active: dict[str, int] = dict(ledger.rows(sql.format(f"{rows.ACTIVE} AND key IS NULL")))
-        waiting: dict[str, int] = dict(ledger.rows(sql.format(rows._AWAITING)))
+        waiting: dict[str, int] = dict(ledger.rows(sql.format(rows.AWAITING)))
     return [Project(name, active.get(name, 0), waiting.get(name, 0)) for name in ["", *names]]
 
 
@@ -97,8 +97,8 @@ def notes(
 
 
 def _listed(core: Core, scope: Scope | None, status: Status) -> tuple[str, dict[str, str]]:
-    in_scope, parameters = rows._in(core.projects(scope))
-    has_status = rows._STATUS.get(drafts.choice(status, Status, "status"), "status = :status")
+    in_scope, parameters = rows.in_scopes(core.projects(scope))
+    has_status = rows.STATUS.get(drafts.choice(status, Status, "status"), "status = :status")
     return f"FROM notes WHERE owner = :owner AND {has_status} AND {in_scope}", parameters | {"status": status}
 
 

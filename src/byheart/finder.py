@@ -118,7 +118,7 @@ class Finder:
             vectors, model = self._vectors(ledger.head, list(sources.values())) if sources else ([], None)
             if not any(vectors):
                 return ledger.head
-            with self._store.write() as ledger:
+            with self._store.write(durable=False) as ledger:
                 ledger.begin("embed")
                 for seq, found in zip(sources, vectors, strict=True):
                     if found:
@@ -182,7 +182,7 @@ class Finder:
             return cached.index, cached.unembedded
 
     def _pack(self, index: "Index", head: Head) -> None:
-        with suppress(StorageError), self._store.write() as ledger:  # a search must work on a full disk
+        with suppress(StorageError), self._store.write(durable=False) as ledger:  # a search must work on a full disk
             if ledger.head.epoch == head.epoch:  # or it would bring back what has just been erased
                 entries.save_pack(ledger, head.revision, index.pack())
 

@@ -32,7 +32,7 @@ def hits(ledger: Ledger, query: str, matches: Sequence[Match]) -> list[Hit]:
         elif turn := turns.get(match.seq):
             hit = Hit(
                 turn.id, turn.text, "turn", match.score, turn.at, turn.origin,
-                "project" if projects[match.seq] else "user", role=turn.role, name=turn.name, session=turn.session,
+                "project" if projects.get(match.seq) else "user", role=turn.role, name=turn.name, session=turn.session,
                 position=turn.position, excerpt=excerpt(turn.text, query, match.part, EXCERPT), reasons=match.reasons,
             )  # fmt: skip
         else:  # erased a moment ago

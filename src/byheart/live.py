@@ -113,22 +113,28 @@ class Live:
         for sheet in known:
             if sheet.state == "due" and sheet.problems != _NOT_UTF8:
                 try:
-                    any(self._write(sheet.name) for _ in range(_ATTEMPTS))
+                    self._bring_up_to_date(sheet.name)
                 except StorageError as error:  # the notes are safe in the database, and the file stays due
                     self._warn(f"{self.path(sheet.name)} could not be updated, and will be by a later call. {error}")
             for problem in (sheet.problems or "").splitlines():
                 self._warn(f"{self.path(sheet.name)} {problem}")
 
+    def _bring_up_to_date(self, name: str) -> None:
+        for _ in range(_ATTEMPTS):
+            if self._write(name):
+                return
+            with self._store.write() as ledger:  # on its own, since a file may only name a committed revision
+                self._merge(ledger, name)
+
     def _write(self, name: str) -> bool:
         """One attempt to write a due file. It fails if someone has just saved that file."""
         path = self.path(name)
-        with self._store.write() as ledger:
+        with self._store.write(durable=False) as ledger:  # if this is lost, the file is merged, and equals its base
             sheet = sheets.load(ledger, [name])[0]
             if sheet.state != "due" or sheet.problems == _NOT_UTF8:
                 return True
             seen = files.read(path)
             if seen.checksum != sheet.checksum:
-                self._merge(ledger, name)  # a file may only name a revision that is committed
                 return False
             revision = Revision(ledger.head.revision, ledger.head.stamp)
             pieces, ends = _extended(ledger, sheet, seen, revision) or _rewritten(ledger, name, seen, revision)

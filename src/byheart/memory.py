@@ -14,10 +14,11 @@ from byheart.finder import BULK, Progress, by_words
 from byheart.guard import notes as guard
 from byheart.guard import secrets
 from byheart.home import expanded
-from byheart.messages import read_all
+from byheart.messages import Message, read_all
 from byheart.records import Change, Erased, Health, Hit, Note, Origin, Pending, Saved, Scope, Session, Status, Turn
 from byheart.search.embedders import DEFAULT_MODEL, Embedder
 from byheart.store import changes, entries, projects, rows, schema, sessions, sheets
+from byheart.store.ledger import Ledger
 from byheart.store.sessions import Said
 from byheart.times import When
 from byheart.tools import Tools
@@ -92,14 +93,20 @@ class Memory:
 
     def record(self, session: str, messages: Iterable[Any], *, at: When | None = None) -> int:
         """Append messages to a session, skipping those whose `id` it has. Returns how many were added."""
-        ready, when = recording.prepared(read_all(messages)), times.micros(at, "at")
+        return self._record(session, read_all(messages), at)
+
+    def _record(self, session: str, messages: Iterable[Message], at: When | None) -> int:
+        ready, when = recording.prepared(messages), times.micros(at, "at")
         with self._store.write() as ledger:
             ledger.begin("record")
-            count = len(recording.record(ledger, session, self.project or "", ready, when))
+            count = len(self._append(ledger, session, ready, when))
         head = self._finder.embed_late(count)
         if count >= BULK:
             self._finder.settle(head)
         return count
+
+    def _append(self, ledger: Ledger, session: str, ready: recording.Prepared, at: int | None) -> list[int]:
+        return recording.record(ledger, session, self.project or "", ready, at)
 
     # Finding
 

@@ -28,6 +28,11 @@ COMMANDS = {
     "ask": "chat:ask",
     "chat": "chat:chat",
     "consolidate": "consolidate:consolidate",
+    "mcp": "mcp:mcp",
+    "install": "install:install",
+    "hook": "hook:hook",
+    "serve": "serve:serve",
+    "token": "token:token",
 }
 
 

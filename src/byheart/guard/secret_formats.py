@@ -34,6 +34,7 @@ RULES = (
     Rule("a private key", "Private-Lines: ", rf"\d{{1,3}}\s{{1,4}}((?:\s{{0,4}}{_B64}{{20,}}+=*+)++)"),
     Rule("a private key", "AGE-SECRET-KEY-1", "[A-Z0-9]{50,}"),
     Rule("a private key", "LS0tLS1CRUdJTi", rf"{_B64}{{0,14}}(?:BQUklWQVRF|UFJJVkFUR|SSVZBVEUg){_B64}{{40,}}=*"),
+    Rule("a byheart token", "byheart_", rf"{_URL64}{{2,1400}}?_{_HEX}{{48}}"),
     Rule("an Anthropic API key", "sk-ant-", rf"{_URL64}{{20,}}"),
     Rule("an OpenRouter API key", "sk-or-v1-", rf"{_HEX}{{32,}}"),
     Rule("an OpenAI API key", "sk-proj-|sk-svcacct-|sk-admin-|sk-None-", rf"{_URL64}{{20,}}"),

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from byheart import drafts, history, recording, times
+from byheart import drafts, history, recording
 from byheart.errors import InvalidInputError, NotFoundError
-from byheart.finder import BULK
 from byheart.guard import notes as guard
 from byheart.memory import Memory
 from byheart.messages import read_all
@@ -28,17 +27,7 @@ class ServedMemory(Memory):
     def record(self, session: str, messages: Iterable[Any], *, at: When | None = None, key: str | None = None) -> int:
         """Messages without an id take one from `key`, so that the session can tell that it has them."""
         read = [m if m.id else m._replace(id=_id(key, place)) for place, m in enumerate(read_all(messages))]
-        ready, when = recording.prepared(read), times.micros(at, "at")
-        with self._store.write() as ledger:
-            ledger.begin("record")
-            count = len(self._append(ledger, session, ready, when))
-        head = self._finder.embed_late(count)
-        if count >= BULK:
-            self._finder.settle(head)
-        return count
-
-    def _append(self, ledger: Ledger, session: str, ready: recording.Prepared, at: int | None) -> list[int]:
-        return recording.record(ledger, session, self.project or "", ready, at)
+        return self._record(session, read, at)
 
 
 class AgentMemory(ServedMemory):

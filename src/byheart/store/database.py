@@ -28,8 +28,11 @@ class Database(Protocol):
     def folder(self) -> Path | None:
         """The user's own folder, where there is one. Without it there is no Markdown."""
 
-    def transaction(self, *, write: bool) -> AbstractContextManager[Connection]:
-        """To read what is committed or, with `write`, the user's lock until a durable commit."""
+    def transaction(self, *, write: bool, durable: bool = True) -> AbstractContextManager[Connection]:
+        """To read what is committed or, with `write`, the user's lock until the commit.
+
+        A commit that is not `durable` does not wait for the disk, so a power cut may undo it.
+        """
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         """One consistent view, on a connection of its own, for a read that takes long."""

@@ -9,9 +9,6 @@ from byheart.store.rows import NoteRow
 
 # `|| ''` keeps the planner off the index by status, which would walk all the notes of the scope.
 _WHERE = "status || '' = :status AND project = :project"
-# SQLite orders text by its bytes, so a prefix is a range. PostgreSQL's order depends on the database's locale.
-_RANGE = "key >= :prefix AND key < :end"
-_STARTS = "key IS NOT NULL AND starts_with(key, :prefix)"
 
 
 class Listed(NamedTuple):
@@ -34,6 +31,6 @@ def at(ledger: Ledger, project: str, key: str, status: Status = "active") -> lis
 def under(ledger: Ledger, project: str, prefix: str) -> list[Listed]:
     """The current notes whose keys start so, in the order of their first saving. The prefix ends in a separator."""
     sql = f"""SELECT {", ".join(Listed._fields)} FROM notes WHERE owner = :owner
-        AND {_RANGE if ledger.has_sheets else _STARTS} AND {_WHERE} AND (expires IS NULL OR expires > :now)"""
+        AND key >= :prefix AND key < :end AND {_WHERE} AND (expires IS NULL OR expires > :now)"""
     end = prefix[:-1] + chr(ord(prefix[-1]) + 1)
     return sorted(map(Listed._make, ledger.rows(sql, prefix=prefix, end=end, status="active", project=project)))

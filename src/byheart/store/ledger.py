@@ -105,8 +105,9 @@ class Store:
             yield Ledger(run, self.database)
 
     @contextmanager
-    def write(self) -> Iterator[Ledger]:
-        with self.database.transaction(write=True) as run:
+    def write(self, *, durable: bool = True) -> Iterator[Ledger]:
+        """What can be made again, such as a vector, need not be `durable`."""
+        with self.database.transaction(write=True, durable=durable) as run:
             ledger = Ledger(run, self.database)
             if not ledger.stored:
                 ledger.begin("create")

@@ -64,18 +64,19 @@ class Postgres:
         _configure(wire)
         return wire
 
-    def transaction(self, *, write: bool) -> AbstractContextManager[Connection]:
-        return self._writing() if write else self._transaction("")  # beginning nothing saves two round trips
+    def transaction(self, *, write: bool, durable: bool = True) -> AbstractContextManager[Connection]:
+        return self._writing(durable) if write else self._transaction("")  # beginning nothing saves two round trips
 
     @contextmanager
-    def _writing(self) -> Iterator[Connection]:
+    def _writing(self, durable: bool) -> Iterator[Connection]:
         """A user's writers queue here first, or they could take every connection while they wait for one another."""
         with _writers_lock:
             turn = _writers.setdefault((os.getpid(), self.address), threading.Lock())
         if not turn.acquire(timeout=PATIENCE):
             raise StorageError(f"This user's memory stayed locked by another writer for {PATIENCE} seconds. Try again.")
+        begin = "BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit = off"
         try:
-            with self._transaction(f"BEGIN; SELECT pg_advisory_xact_lock({_lock(self.owner)})") as run:
+            with self._transaction(f"{begin}; SELECT pg_advisory_xact_lock({_lock(self.owner)})") as run:
                 yield run
         finally:
             turn.release()
@@ -150,7 +151,7 @@ def _migrate(wire: _Wire, location: str) -> None:
             run("CREATE TABLE format AS SELECT 0 AS version", {})
         [(version,)] = run("SELECT version FROM format", {})
         if not schema.is_current(version, location):
-            schema.migrate(run, version, blob="BYTEA", narrow="")
+            schema.migrate(run, version, blob="BYTEA", narrow="", bytewise='COLLATE "C"')
             run("UPDATE format SET version = :version", {"version": schema.FORMAT})
 
 

@@ -51,7 +51,7 @@ class NoteRow(NamedTuple):
 
 _SELECT = f"SELECT {', '.join(NoteRow._fields)} FROM notes WHERE owner = :owner AND "
 ACTIVE = "status = 'active' AND (expires IS NULL OR expires > :now)"
-_STATUS = {"active": ACTIVE, "expired": "status = 'active' AND expires <= :now"}
+STATUS = {"active": ACTIVE, "expired": "status = 'active' AND expires <= :now"}
 
 
 def tags_of(stored: str) -> tuple[str, ...]:
@@ -92,7 +92,7 @@ def get(ledger: Ledger, id: str) -> NoteRow:
 
 def listed(ledger: Ledger, projects: Iterable[str], status: Status | None) -> list[NoteRow]:
     """The notes of these projects that have this status, oldest first."""
-    where = _STATUS.get(status, "status = :status") if status else "TRUE"
+    where = STATUS.get(status, "status = :status") if status else "TRUE"
     rows: list[NoteRow] = []
     for project in projects:
         rows += select(ledger, f"{where} AND project = :project AND key IS NULL", status=status, project=project)
@@ -106,42 +106,42 @@ def every(ledger: Ledger) -> Iterator[NoteRow]:
         last = found[-1].seq
 
 
-def _in(projects: Sequence[str]) -> tuple[str, dict[str, Any]]:
+def in_scopes(projects: Sequence[str]) -> tuple[str, dict[str, Any]]:
     """The notes of one or two scopes that people see, which keyed notes are not."""
     return "project IN (:first, :last) AND key IS NULL", {"first": projects[0], "last": projects[-1]}
 
 
 def page(ledger: Ledger, projects: Sequence[str], filter: Filter, offset: int, limit: int) -> tuple[list[NoteRow], int]:
     """One page of active notes, pinned ones and then the newest, and how many there are in all."""
-    where, scopes = _in(projects)
+    where, scopes = in_scopes(projects)
     sql = f"""SELECT seq, topic FROM notes WHERE owner = :owner AND {ACTIVE} AND {where} AND origin != :hidden
         AND at BETWEEN :since AND :until ORDER BY pinned DESC, at DESC, seq DESC"""
     since, until = -(2**62) if filter.since is None else filter.since, 2**62 if filter.until is None else filter.until
     found = ledger.rows(sql, hidden="external" * filter.loadable, since=since, until=until, **scopes)
     seqs = [seq for seq, topic in found if filter.topics is None or (topic or "").casefold() in filter.topics]
     notes = by_seq(ledger, seqs[offset : offset + limit])
-    return [notes[seq] for seq in seqs[offset : offset + limit]], len(seqs)
+    return [notes[seq] for seq in seqs[offset : offset + limit] if seq in notes], len(seqs)
 
 
 def topics(ledger: Ledger, projects: Sequence[str], *, findings: bool) -> list[str]:
     """The topics of the active notes, the largest first."""
-    where, scopes = _in(projects)
+    where, scopes = in_scopes(projects)
     sql = f"""SELECT topic FROM notes WHERE owner = :owner AND {ACTIVE} AND {where} AND origin != :hidden
         AND topic IS NOT NULL GROUP BY topic ORDER BY count(*) DESC, min(seq)"""
     return [topic for (topic,) in ledger.rows(sql, hidden="" if findings else "external", **scopes)]
 
 
-_AWAITING = f"status IN ('held', 'active') AND (status = 'held' OR (origin = 'external' AND {ACTIVE}))"
+AWAITING = f"status IN ('held', 'active') AND (status = 'held' OR (origin = 'external' AND {ACTIVE}))"
 
 
 def awaiting(ledger: Ledger, projects: Sequence[str]) -> list[NoteRow]:
     """Held notes and findings, keyed or not."""
-    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {_AWAITING} AND project IN (:first, :last)"
-    return sorted(by_seq(ledger, (seq for (seq,) in ledger.rows(sql, **_in(projects)[1]))).values())
+    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {AWAITING} AND project IN (:first, :last)"
+    return sorted(by_seq(ledger, (seq for (seq,) in ledger.rows(sql, **in_scopes(projects)[1]))).values())
 
 
 def unreviewed(ledger: Ledger, projects: Sequence[str], limit: int) -> list[NoteRow]:
-    where, scopes = _in(projects)
+    where, scopes = in_scopes(projects)
     where = f"{ACTIVE} AND {where} AND origin != 'external' AND reviewed = 0 ORDER BY seq DESC LIMIT :limit"
     return select(ledger, where, limit=limit, **scopes)
 

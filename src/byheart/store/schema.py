@@ -5,7 +5,8 @@ import re
 from byheart.errors import StorageError
 from byheart.store.database import Connection
 
-# {blob} is the engine's type for bytes; {narrow} marks tables that it should keep in key order.
+# {blob} is the engine's type for bytes; {narrow} marks tables that it should keep in key order; {bytewise}
+# orders text by its bytes, whatever the locale.
 MIGRATIONS = [
     """
     CREATE TABLE ledgers (
@@ -18,8 +19,8 @@ MIGRATIONS = [
     ) {narrow};
 
     CREATE TABLE notes (
-        owner TEXT, seq BIGINT, id TEXT NOT NULL, text TEXT NOT NULL, digest BIGINT NOT NULL, key TEXT, session TEXT,
-        at BIGINT NOT NULL, place BIGINT NOT NULL, not_a_secret INTEGER NOT NULL,
+        owner TEXT, seq BIGINT, id TEXT NOT NULL, text TEXT NOT NULL, digest BIGINT NOT NULL, key TEXT {bytewise},
+        session TEXT, at BIGINT NOT NULL, place BIGINT NOT NULL, not_a_secret INTEGER NOT NULL,
         project TEXT NOT NULL, topic TEXT, tags TEXT NOT NULL, origin TEXT NOT NULL, status TEXT NOT NULL,
         pinned INTEGER NOT NULL, expires BIGINT, ended BIGINT, successor TEXT, reviewed INTEGER NOT NULL,
         PRIMARY KEY (owner, seq)
@@ -96,8 +97,8 @@ def is_current(version: int, where: str) -> bool:
     return version == FORMAT
 
 
-def migrate(run: Connection, version: int, *, blob: str, narrow: str) -> None:
+def migrate(run: Connection, version: int, **dialect: str) -> None:
     """Bring the tables from `version` up to date, inside the caller's transaction."""
     for migration in MIGRATIONS[version:]:
-        for statement in migration.format(blob=blob, narrow=narrow).split(";"):
+        for statement in migration.format(**dialect).split(";"):
             run(statement, {})

@@ -58,7 +58,9 @@ class SQLite:
             time.sleep(_PAUSE)
         with self.transaction(write=True) as run:
             if not self._is_current():
-                schema.migrate(run, self._connection.pragma("user_version"), blob="BLOB", narrow="WITHOUT ROWID")
+                schema.migrate(
+                    run, self._connection.pragma("user_version"), blob="BLOB", narrow="WITHOUT ROWID", bytewise=""
+                )
                 run(f"PRAGMA user_version = {schema.FORMAT}; PRAGMA application_id = {APPLICATION_ID}", {})
 
     def _is_current(self) -> bool:
@@ -82,15 +84,19 @@ class SQLite:
         return self._connection.execute(sql, parameters).fetchall()
 
     @contextmanager
-    def transaction(self, *, write: bool) -> Iterator[Connection]:
+    def transaction(self, *, write: bool, durable: bool = True) -> Iterator[Connection]:
         with self._lock, self._explained():
             try:
+                if not durable:
+                    self._connection.execute("PRAGMA synchronous = NORMAL")
                 self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield self._run
                 self._connection.execute("COMMIT")
             finally:
                 if self._connection.in_transaction:
                     self._connection.execute("ROLLBACK")
+                if not durable:
+                    self._connection.execute("PRAGMA synchronous = FULL")
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -123,6 +129,8 @@ class SQLite:
                     source.set_busy_handler(_wait)
                     with copy.backup("main", source, "main") as backup:
                         backup.step()
+                    # Or a restore would revive those that have been revoked since.
+                    copy.execute("PRAGMA secure_delete = ON; DELETE FROM tokens").fetchall()
                 partial.replace(target)
         finally:
             with suppress(OSError):
