@@ -14,8 +14,8 @@ from byheart.entries import Entry, Filter, Source
 from byheart.search.embedders import OnnxEmbedder
 from byheart.search.index import Index
 from byheart.search.query import Query
-from byheart.search.terms import encode_terms
 from byheart.search.vectors import encode_vectors
+from byheart.terms import encode_terms
 
 FILES = ("locomo", "longmemeval", "devmembench", "prefeval", "notes", "mixed")
 FACTS = json.loads(Path(__file__).with_name("facts.json").read_text(encoding="utf-8"))

@@ -10,7 +10,6 @@ from byheart.drafts import Draft
 from byheart.echoes import ERASED, Echoes
 from byheart.entries import Filter
 from byheart.errors import InvalidInputError, NotFoundError, SecretError
-from byheart.finder import by_words
 from byheart.guard import secrets
 from byheart.messages import Message
 from byheart.records import Note, Turn
@@ -236,7 +235,7 @@ class Consolidation:
         if turns and Echoes(row.text for row in self._forgotten if (row.ended or 0) >= (draft.at or 0))(draft.text):
             raise InvalidInputError("It repeats a note that was forgotten.")
         with self._core.store.read() as ledger:
-            if fault := self._clash(ledger, draft) or _fault(Notebook(ledger, by_words), draft):
+            if fault := self._clash(ledger, draft) or _fault(Notebook(ledger), draft):
                 raise InvalidInputError(fault)
         return Proposal(draft, sources, tuple(old))
 

@@ -11,7 +11,7 @@ from byheart import drafts, extras, hits, repository, times
 from byheart.drafts import Draft
 from byheart.entries import Filter
 from byheart.errors import ByheartWarning, InvalidInputError
-from byheart.finder import BULK, Finder, by_words
+from byheart.finder import Finder
 from byheart.guard import notes as guard
 from byheart.guard import secrets
 from byheart.home import default_home, expanded, file_name, is_url
@@ -20,7 +20,8 @@ from byheart.records import Hit, Note, Saved, Scope
 from byheart.search.embedders import Embedder
 from byheart.store import projects, rows
 from byheart.store.database import Database
-from byheart.store.ledger import Store
+from byheart.store.entries import Encoded
+from byheart.store.ledger import Head, Ledger, Store
 from byheart.store.notes import Notebook
 from byheart.store.sqlite import SQLite
 
@@ -96,28 +97,40 @@ class Core:
             pinned=draft.pinned or bool(old.pinned),
         )
 
-    def save(self, checked: Sequence[Draft], *, similar: bool) -> list[Saved]:
+    def save(self, draft: Draft) -> Saved:
+        """The model and the disk take about as long, so the note is written on another thread while it is embedded."""
+        from concurrent.futures import ThreadPoolExecutor
+
         head = self.live.sync()
-        sources = list(dict.fromkeys(rows.note_source(draft.text, draft.topic, draft.tags) for draft in checked))
-        encoded = dict(zip(sources, self.finder.encode(head, sources), strict=True))
-        room = _SIMILAR + 1 + len(checked[0].replaces) if similar else 0
-        matches = self.finder.similar(head, encoded[sources[0]], self._loadable(), room) if similar else []
-        with self.live.writing("remember", lambda source: encoded.get(source) or by_words(source)) as book:
-            saved = [_saved(book, draft) for draft in checked]
-            ledger = book.ledger
-            close = [note for note in hits.notes(ledger, matches) if note.status == "active"]
-        if len(checked) >= BULK:
-            self.finder.settle(ledger.head)
-        return [
-            Saved(row.record(ledger.now), twin, tuple(n for n in close if n.id != row.id)[:_SIMILAR], ledger.change)
-            for row, twin in saved
-        ]
+        self.finder.embedder(head)  # which refuses another model than the store's, before anything is written
+        self.finder.settle(head)  # now, or the index would take the new note for one that needs embedding
+        with ThreadPoolExecutor(1) as writer:
+            writing = writer.submit(self._write, [draft])
+            encoded = self.finder.encode(head, rows.note_source(draft.text, draft.topic, draft.tags))
+        [(row, duplicate)], ledger = writing.result()
+        if not duplicate:
+            self.finder.fill(encoded.model, [(row.seq, ledger.head.revision, encoded.vectors)])
+        close = self._close_to(head, encoded, _SIMILAR + 1 + len(draft.replaces))
+        similar = [note for note in close if note.status == "active" and note.id != row.id]
+        return Saved(row.record(ledger.now), duplicate, tuple(similar[:_SIMILAR]), ledger.change)
+
+    def save_many(self, checked: Sequence[Draft]) -> list[Saved]:
+        self.finder.embedder(self.live.sync())
+        written, ledger = self._write(checked)
+        self.finder.absorb(len(written))
+        return [Saved(row.record(ledger.now), duplicate, (), ledger.change) for row, duplicate in written]
+
+    def _write(self, checked: Sequence[Draft]) -> tuple[list[tuple[rows.NoteRow, bool]], Ledger]:
+        with self.live.writing("remember") as book:
+            return [_saved(book, draft) for draft in checked], book.ledger
 
     def similar(self, draft: Draft) -> list[Note]:
         """The notes that are close to a draft's text, whatever its topic."""
         head = self.live.sync()
-        [encoded] = self.finder.encode(head, [rows.note_source(draft.text, None, ())])
-        matches = self.finder.similar(head, encoded, self._loadable(), _SIMILAR)
+        return self._close_to(head, self.finder.encode(head, rows.note_source(draft.text, None, ())), _SIMILAR)
+
+    def _close_to(self, head: Head, encoded: Encoded, limit: int) -> list[Note]:
+        matches = self.finder.similar(head, encoded, self._loadable(), limit)
         with self.store.read() as ledger:
             return hits.notes(ledger, matches)
 

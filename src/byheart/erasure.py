@@ -7,7 +7,6 @@ from byheart import context, echoes, fences
 from byheart.core import Core
 from byheart.echoes import Echoes
 from byheart.errors import NotFoundError, StorageError
-from byheart.finder import by_words
 from byheart.markdown import files
 from byheart.records import Erased
 from byheart.store import graves, rows, sessions
@@ -46,7 +45,7 @@ def _note(ledger: Ledger, id: str, *, everywhere: bool, rehearsal: bool) -> Eras
             body = blank if everywhere else body
             turns += [] if everywhere else [turn]
         if body != turn.message and not rehearsal:
-            sessions.rewrite(ledger, seq, turn, body, by_words)
+            sessions.rewrite(ledger, seq, turn, body)
     if not rehearsal:
         graves.bury_notes(ledger, gone)
     return Erased(tuple(row.id for row in gone), tuple(row.record(ledger.now) for row in others), tuple(turns))
@@ -66,7 +65,7 @@ def session(core: Core, id: str) -> Erased:
         marks, nothing = (context.mark(context.place(id)),), Echoes(())
         for seq, turn in sessions.every_turn(ledger, holding="<byheart-"):
             if (body := echoes.without_copies(dict(turn.message), marks, nothing)) != turn.message:
-                sessions.rewrite(ledger, seq, turn, body, by_words)
+                sessions.rewrite(ledger, seq, turn, body)
         saved = rows.select(ledger, "session = :session", session=id)
         return Erased((), tuple(row.record(ledger.now) for row in saved), ())
 

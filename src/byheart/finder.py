@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Literal
 from byheart.entries import Filter, Match, Source
 from byheart.errors import ByheartWarning, EmbeddingError, InvalidInputError, StorageError
 from byheart.search.embedders import DEFAULT_MODEL, Embedder, load_embedder
-from byheart.search.terms import encode_terms
 from byheart.store import entries, rows, sessions
 from byheart.store.entries import Encoded
 from byheart.store.ledger import Head, Ledger, Store
+from byheart.terms import encode_terms
 
 if TYPE_CHECKING:
     from byheart.search.index import Index
@@ -22,16 +22,11 @@ if TYPE_CHECKING:
 Progress = Callable[[int], object]  # told how many more items are done
 
 CACHE_BYTES = 256 * 1024 * 1024
-BULK = 200  # after a write of this many, the index is packed
+_BULK = 200  # after a write of this many, the index is packed
 _OVERHEAD = 32 * 1024  # the Python objects of an index, however small
 _LATE_LIMIT = 2000  # how many unembedded texts one search will wait for
 _BATCH = 256
 _PACK_AFTER = 500  # entries outside the packed copy, or one in twenty if that is more
-
-
-def by_words(source: Source) -> Encoded:
-    """For writes that must not wait for the model. The next search embeds them."""
-    return Encoded(encode_terms(source))
 
 
 @dataclass
@@ -85,10 +80,10 @@ class Finder:
             )
         return self._chosen
 
-    def encode(self, head: Head, sources: Sequence[Source]) -> list[Encoded]:
-        """Terms for every text, and vectors for those that the model can embed."""
-        vectors, model = self._vectors(head, sources)
-        return [Encoded(encode_terms(source), found, model) for source, found in zip(sources, vectors, strict=True)]
+    def encode(self, head: Head, source: Source) -> Encoded:
+        """A text's terms and, if the model can embed it, its vectors."""
+        [vectors], model = self._vectors(head, [source])
+        return Encoded(encode_terms(source), vectors, model)
 
     def _vectors(self, head: Head, sources: Sequence[Source]) -> tuple[list[bytes | None], str | None]:
         from byheart.search.vectors import encode_vectors
@@ -116,18 +111,31 @@ class Finder:
                 waiting = entries.unembedded(ledger, min(limit, _BATCH), before)
                 sources = _sources(ledger, list(waiting))
             vectors, model = self._vectors(ledger.head, list(sources.values())) if sources else ([], None)
-            if not any(vectors):
+            head = self.fill(model, [(seq, waiting[seq], found) for seq, found in zip(sources, vectors, strict=True)])
+            if head is None:
                 return ledger.head
-            with self._store.write(durable=False) as ledger:
-                ledger.begin("embed")
-                for seq, found in zip(sources, vectors, strict=True):
-                    if found:
-                        entries.fill(ledger, seq, waiting[seq], found, model)
             if progress:
                 progress(len(waiting))
             limit, before = limit - len(waiting), min(waiting)
             if limit <= 0:
+                return head
+
+    def fill(self, model: str | None, late: Iterable[tuple[int, int, bytes | None]]) -> Head | None:
+        """Store vectors, each with the seq and revision of its entry. Returns None if none was stored."""
+        if ready := [(seq, rev, vectors) for seq, rev, vectors in late if vectors]:
+            with suppress(StorageError):  # the texts are safe, and a search must work on a full disk
+                with self._store.write(durable=False) as ledger:
+                    ledger.begin("embed")
+                    for seq, rev, vectors in ready:
+                        entries.fill(ledger, seq, rev, vectors, model)
                 return ledger.head
+        return None
+
+    def absorb(self, count: int) -> None:
+        """Make the texts of the last write findable by meaning."""
+        head = self.embed_late(count)
+        if count >= _BULK:
+            self.settle(head)
 
     def reembed(self, head: Head, new: Embedder | None, progress: Progress | None) -> None:
         from byheart.search.vectors import encode_vectors
@@ -164,7 +172,7 @@ class Finder:
         return index.similar(encoded.terms, encoded.vectors, filter, limit)
 
     def settle(self, head: Head) -> None:
-        """After a large write, leave a packed index for the next process."""
+        """Bring the index up to date. After a large write, that leaves a packed copy for the next process."""
         self._index(head)
 
     def _index(self, head: Head) -> tuple["Index", bool]:

@@ -40,7 +40,7 @@ class Keyed:
             first = book.ledger.head.seq
             yield Writer(book, self._project, origin, session)
         if added := book.ledger.head.seq - first:
-            self._core.finder.embed_late(added)
+            self._core.finder.absorb(added)
 
     def search(self, query: str, seqs: Iterable[int], limit: int) -> dict[int, float]:
         """The scores of those among these notes that match best, by seq and best first."""

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from byheart.errors import StorageError
-from byheart.finder import by_words
 from byheart.home import file_name
 from byheart.markdown import files
 from byheart.markdown.document import Document, Ends, Item, Revision, extended
@@ -15,7 +14,7 @@ from byheart.markdown.files import Pieces, Snapshot
 from byheart.merge import Merge
 from byheart.store import rows, sheets
 from byheart.store.ledger import Head, Ledger, Store
-from byheart.store.notes import Encode, Notebook
+from byheart.store.notes import Notebook
 from byheart.store.sheets import Sheet
 
 _NOT_UTF8 = "is not UTF-8 text, so it is neither read nor updated. Save it as UTF-8."
@@ -54,13 +53,13 @@ class Live:
         return ledger.head
 
     @contextmanager
-    def writing(self, kind: str, encode: Encode = by_words, change: int | None = None) -> Iterator[Notebook]:
+    def writing(self, kind: str, change: int | None = None) -> Iterator[Notebook]:
         """A transaction that changes notes: merge, commit with the files marked as due, then write them."""
         with self._store.write() as ledger:
             self._merge_edited(ledger)
             ledger.begin(kind, change)
             sheets.catch_up(ledger)
-            yield Notebook(ledger, encode)
+            yield Notebook(ledger)
             known = self._sheets(ledger)
         self._finish(known)
 
@@ -104,7 +103,7 @@ class Live:
             sheets.save(ledger, Sheet(name, "due", seen.checksum, _NOT_UTF8))
             return
         ledger.begin("edit")
-        merge = Merge(Notebook(ledger, by_words), name, document)
+        merge = Merge(Notebook(ledger), name, document)
         merge.run()
         due = sheet.state == "due" or merge.revision is None
         sheets.save(ledger, Sheet(name, "due" if due else "edited", seen.checksum, "\n".join(merge.problems) or None))

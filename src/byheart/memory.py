@@ -10,7 +10,7 @@ from byheart import context, drafts, erasure, history, recording, review, times,
 from byheart.core import DEFAULT_USER, Core, Location
 from byheart.entries import Filter, Kind
 from byheart.errors import InvalidInputError, SecretError
-from byheart.finder import BULK, Progress, by_words
+from byheart.finder import Progress
 from byheart.guard import notes as guard
 from byheart.guard import secrets
 from byheart.home import expanded
@@ -74,7 +74,7 @@ class Memory:
             text, scope=scope, topic=topic, tags=tags, replaces=replaces, pinned=pinned, at=at, expires=expires,
             origin=origin, not_a_secret=not_a_secret,
         )  # fmt: skip
-        return self.core.save([draft], similar=True)[0]
+        return self.core.save(draft)
 
     def remember_many(self, items: Iterable[str | Mapping[str, Any]]) -> list[Saved]:
         """Save texts, or dicts of `remember`'s arguments: all of them or none. `similar` is left empty."""
@@ -89,7 +89,7 @@ class Memory:
                 checked.append(self.core.draft(**arguments))
             except (InvalidInputError, SecretError) as error:
                 raise type(error)(f"Item {number}: {error}") from None
-        return self.core.save(checked, similar=False)
+        return self.core.save_many(checked)
 
     def record(self, session: str, messages: Iterable[Any], *, at: When | None = None) -> int:
         """Append messages to a session, skipping those whose `id` it has. Returns how many were added."""
@@ -100,9 +100,7 @@ class Memory:
         with self._store.write() as ledger:
             ledger.begin("record")
             count = len(self._append(ledger, session, ready, when))
-        head = self._finder.embed_late(count)
-        if count >= BULK:
-            self._finder.settle(head)
+        self._finder.absorb(count)
         return count
 
     def _append(self, ledger: Ledger, session: str, ready: recording.Prepared, at: int | None) -> list[int]:
@@ -199,9 +197,7 @@ class Memory:
             known = sessions.get(ledger, drafts.name_of(session, "A session's id"))
             ledger.begin("record")
             message = history.summary(text, min(keep, known.turns), outside=known.outside)
-            sessions.append(
-                ledger, session, "", [Said(message, "external" if known.outside else "agent")], None, by_words
-            )
+            sessions.append(ledger, session, "", [Said(message, "external" if known.outside else "agent")], None)
 
     def hold(self, session: str) -> AbstractContextManager[None]:
         """Claim a session for a `with` block. It fails at once if another holds it, and a kill releases it."""

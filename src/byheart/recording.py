@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from byheart import messages
-from byheart.finder import by_words
 from byheart.guard import notes, turns
 from byheart.guard.trust import Exposure, Vouch
 from byheart.messages import Message
@@ -37,7 +36,7 @@ def record(
     if known and not known.outside and any(message.results() for message in fresh):
         for turn in sessions.turns(ledger, session, known.turns - _LOOK_BACK):
             exposure.note_calls(Message(dict(turn.message)))
-    seqs = sessions.append(ledger, session, project, [Said(m, exposure.read(m)) for m in fresh], at, by_words)
+    seqs = sessions.append(ledger, session, project, [Said(m, exposure.read(m)) for m in fresh], at)
     if seqs:
         sessions.mark(ledger, session, project, outside=exposure.outside, altered=ready.altered)
     return seqs
@@ -48,7 +47,7 @@ def restore(
 ) -> list[int]:
     """The same for byheart's own export, which says whose each turn is."""
     fresh = sessions.unseen(ledger, notes.name_of(session.id, "A session's id"), ready.messages)
-    seqs = sessions.append(ledger, session.id, project, [Said(m, origins[str(m.id)]) for m in fresh], None, by_words)
+    seqs = sessions.append(ledger, session.id, project, [Said(m, origins[str(m.id)]) for m in fresh], None)
     if seqs:
         sessions.mark(ledger, session.id, project, outside=session.outside, altered=session.altered or ready.altered)
     return seqs

@@ -24,7 +24,7 @@ def awaiting(core: Core, window: Window) -> Page[Pending]:
     """Held notes and findings, the oldest first."""
     core.live.sync()
     names = core.projects()
-    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {rows._AWAITING} AND project IN (:first, :last)"
+    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {rows.AWAITING} AND project IN (:first, :last)"
     with core.store.read() as ledger:
         page = window.of(sorted(seq for (seq,) in ledger.rows(sql, first=names[0], last=names[-1])))
         notes = [row.record(ledger.now) for row in sorted(rows.by_seq(ledger, page.items).values())]

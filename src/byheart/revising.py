@@ -35,7 +35,7 @@ def revise(
     )  # fmt: skip
     guard.refuse_secrets("A topic or tag", draft.topic, *draft.tags)
     if not same:
-        return core.save([draft], similar=False)[0].note
+        return core.save_many([draft])[0].note
     with core.live.writing("update") as book:
         row = book.update(
             book.active(id), project=draft.project, topic=draft.topic, tags=rows.tags_json(draft.tags),

@@ -42,8 +42,12 @@ def moment(stored: int | None) -> datetime | None:
     return None if stored is None else _EPOCH + timedelta(microseconds=stored)
 
 
+def local(when: datetime) -> datetime:
+    with suppress(ValueError, OverflowError, OSError):  # the calendar's first and last day have no local form
+        return when.astimezone()
+    return when
+
+
 def day(when: datetime) -> str:
     """The local date, as people and models are shown it."""
-    with suppress(ValueError, OverflowError, OSError):  # the calendar's first and last day have no local form
-        when = when.astimezone()
-    return when.date().isoformat()
+    return local(when).date().isoformat()

@@ -137,7 +137,7 @@ class _Call:
             guard.refuse_retiring(note, "agent" if note.id in allowed else self._writer)
         if self._conversation is None and self._is_finding(draft):  # it may have been recalled where we cannot see
             draft = draft._replace(origin="external")
-        return answers.saved(self._core.save([draft], similar=True)[0], [note.id for note in old])
+        return answers.saved(self._core.save(draft), [note.id for note in old])
 
     def recall_notes(
         self,

@@ -232,5 +232,5 @@ def test_choosing_a_model(monkeypatch):
     assert load_model().api == "openai"
     monkeypatch.setitem(sys.modules, "openai", None)
     monkeypatch.delitem(sys.modules, "byheart.agent.models.gpt")
-    with pytest.raises(ByheartError, match=r"pip install 'byheart\[openai\]'"):
+    with pytest.raises(ByheartError, match=r'pip install ".\[openai\]"'):
         load_model()

@@ -12,8 +12,8 @@ from byheart.search.embedders import DEFAULT_MODEL, load_embedder
 from byheart.search.excerpt import excerpt
 from byheart.search.index import Index
 from byheart.search.query import Query
-from byheart.search.terms import encode_terms
 from byheart.search.vectors import encode_vectors
+from byheart.terms import encode_terms
 
 MODEL = load_embedder(DEFAULT_MODEL)
 FACTS = json.loads((Path(__file__).parents[2] / "benchmarks" / "facts.json").read_text(encoding="utf-8"))

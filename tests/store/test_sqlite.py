@@ -94,3 +94,17 @@ def test_a_restored_backup_is_noticed_by_the_cache_and_by_the_markdown(database,
             assert memory.recall(text)[0].text == text
             assert texts(memory.notes()) == ["Likes tea.", text]
             assert "Likes tea." in memory.path("user").read_text()
+
+
+def test_a_change_reads_no_more_rows_as_the_store_grows(memory):
+    def steps(text):
+        taken = []
+        memory.core.store.database._connection.set_progress_handler(lambda: bool(taken.append(1)), 10)
+        note = memory.remember(text).note
+        memory.remember(text), memory.versions(note.id), memory.get(note.id)
+        return len(taken)
+
+    memory.remember("Likes tea.")
+    few = steps("Has a poodle.")
+    memory.remember_many(f"Room {number}" for number in range(300))
+    assert steps("Plays chess.") < 2 * few

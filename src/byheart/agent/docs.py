@@ -22,7 +22,7 @@ from byheart.home import local_folder, make_private
 from byheart.memory import Memory
 from byheart.search.embedders import DEFAULT_MODEL, Embedder, load_embedder
 from byheart.search.parts import spans
-from byheart.search.terms import encode_terms
+from byheart.terms import encode_terms
 
 if TYPE_CHECKING:
     from byheart.search.index import Index

@@ -63,7 +63,7 @@ class MemorySession(SessionABC):
         with self._core.store.write() as ledger:
             ledger.begin("record")
             added = recording.record(ledger, self.session_id, self._core.project, ready, None)
-        self._core.finder.embed_late(len(added))
+        self._core.finder.absorb(len(added))
 
     def _pop(self) -> TResponseInputItem | None:
         with self._core.store.write() as ledger:

@@ -2,10 +2,11 @@
 
 import os
 import time
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import xxhash
 
 from byheart.home import make_private
 
@@ -26,10 +27,10 @@ class Snapshot(NamedTuple):
 
 
 def checksum(pieces: Pieces) -> str:
-    crc = 0
+    hasher = xxhash.xxh3_64()  # a save hashes the whole file several times, which CRC-32 is too slow for
     for piece in pieces:
-        crc = zlib.crc32(piece, crc)
-    return f"{sum(map(len, pieces))}:{crc:08x}"
+        hasher.update(piece)
+    return hasher.hexdigest()
 
 
 def current_checksum(path: Path) -> str | None:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from byheart.search.cues import CUES
 from byheart.search.parts import spans
-from byheart.search.terms import terms
+from byheart.terms import terms
 
 _MOST_WORDS = 12
 _MOST_PLACES = 4  # a word that occurs more often than this points nowhere

@@ -8,8 +8,8 @@ import numpy as np
 from byheart.search.arrays import Array
 from byheart.search.cues import CUES
 from byheart.search.embedders import Embedder, OnnxEmbedder
-from byheart.search.terms import terms
 from byheart.search.vectors import centred, embed
+from byheart.terms import terms
 
 _LONGEST = 1200
 _EMPTY = CUES["common"] | CUES["framing"] | CUES["question"]

@@ -13,8 +13,8 @@ from byheart.search.arrays import Array, Table
 from byheart.search.cues import CUES
 from byheart.search.postings import Postings
 from byheart.search.space import Space
-from byheart.search.terms import encode_terms, terms
 from byheart.search.vectors import decode_vectors, size_changed
+from byheart.terms import encode_terms, terms
 
 NOBODY = 0  # the first row is no entry: it is never visible, matches nothing, and stands for a missing neighbour
 _COUNTED = ("self", "question", "time", "number", "change")  # the cues that are counted in each entry

@@ -11,7 +11,7 @@ from byheart.search.evidence import Candidates, Meaning, Words, distinct
 from byheart.search.query import Query
 from byheart.search.ranker import WEIGHTS
 from byheart.search.shelf import Shelf
-from byheart.search.terms import terms
+from byheart.terms import terms
 
 _SEEDS = 48  # by words, and as many by meaning
 _FADING = np.array([1, 1, 0.8, 0.6, 0.5], np.float32)[:, None, None]  # a turn's own words, then the four turns' before

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from byheart.entries import Entry
+from byheart.entries import Entry, Source
 from byheart.store.database import Row
 from byheart.store.ledger import Ledger, token
 from byheart.store.rows import tags_of
+from byheart.terms import encode_terms
 
 _PAGE = 2000
 _ENTRIES = """SELECT e.seq, terms, vectors, n.at, n.project, n.origin, status, expires, ended, topic, tags, key,
@@ -24,15 +25,17 @@ class Encoded(NamedTuple):
     model: str | None = None
 
 
-def put(ledger: Ledger, seq: int, encoded: Encoded) -> None:
-    ledger.rows(
-        """INSERT INTO entries VALUES (:owner, :seq, :rev, :terms, :vectors)
-        ON CONFLICT (owner, seq) DO UPDATE SET rev = :rev, terms = :terms, vectors = :vectors""",
-        seq=seq,
-        rev=ledger.revise(),
-        terms=encoded.terms,
-        vectors=_admitted(ledger, encoded.vectors, encoded.model),
-    )
+def put(ledger: Ledger, seq: int, source: Source) -> None:
+    """Make a text findable by its words. Its vectors follow, so that no write holds the lock while the model runs."""
+    sql = """INSERT INTO entries VALUES (:owner, :seq, :rev, :terms, NULL)
+        ON CONFLICT (owner, seq) DO UPDATE SET rev = :rev, terms = :terms, vectors = NULL"""
+    ledger.rows(sql, seq=seq, rev=ledger.revise(), terms=encode_terms(source))
+
+
+def relabel(ledger: Ledger, seq: int, source: Source) -> None:
+    """For any change but to the text, on which alone the vectors depend."""
+    sql = "UPDATE entries SET rev = :rev, terms = :terms WHERE owner = :owner AND seq = :seq"
+    ledger.rows(sql, seq=seq, rev=ledger.revise(), terms=encode_terms(source))
 
 
 def _admitted(ledger: Ledger, vectors: bytes | None, model: str | None) -> bytes | None:
@@ -45,10 +48,6 @@ def _admitted(ledger: Ledger, vectors: bytes | None, model: str | None) -> bytes
 def by_seq(ledger: Ledger, seqs: list[int]) -> dict[int, Encoded]:
     found = ledger.among("SELECT seq, terms, vectors FROM entries WHERE owner = :owner AND seq IN (:numbers)", seqs)
     return {seq: Encoded(terms, vectors, ledger.head.model) for seq, terms, vectors in found}
-
-
-def touch(ledger: Ledger, seq: int) -> None:
-    ledger.rows("UPDATE entries SET rev = :rev WHERE owner = :owner AND seq = :seq", seq=seq, rev=ledger.revise())
 
 
 def since(ledger: Ledger, revision: int) -> Iterator[list[Entry]]:

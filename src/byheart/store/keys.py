@@ -24,8 +24,7 @@ class Listed(NamedTuple):
 
 def at(ledger: Ledger, project: str, key: str, status: Status = "active") -> list[NoteRow]:
     """The notes that were stored under a key with this status, expired or not."""
-    where = f"seq IN (SELECT seq FROM notes WHERE owner = :owner AND key = :key) AND {_WHERE}"  # or SQLite scans
-    return rows.select(ledger, where, key=key, status=status, project=project)
+    return rows.select(ledger, f"key = :key AND {_WHERE}", key=key, status=status, project=project)
 
 
 def under(ledger: Ledger, project: str, prefix: str) -> list[Listed]:

@@ -1,19 +1,15 @@
 """The life of a note: saved, replaced, changed, forgotten. Every step goes through `write`."""
 
 import json
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import Any
 
 from byheart.drafts import Draft
-from byheart.entries import Source
 from byheart.errors import InvalidInputError
 from byheart.records import TRUST, Status
 from byheart.store import entries, keys, rows, sheets
-from byheart.store.entries import Encoded
 from byheart.store.ledger import Ledger, token
 from byheart.store.rows import NoteRow, tags_json, tags_of
-
-Encode = Callable[[Source], Encoded]
 
 STATE = NoteRow._fields.index("project")
 _INSERT = f"INSERT INTO notes VALUES (:owner, :{', :'.join(NoteRow._fields)})"
@@ -22,11 +18,10 @@ _UPDATE = f"""UPDATE notes SET {", ".join(f"{field} = :{field}" for field in Not
 
 
 class Notebook:
-    """Changes notes within one transaction. `encode` makes a new or relabelled text searchable."""
+    """Changes notes within one transaction."""
 
-    def __init__(self, ledger: Ledger, encode: Encode) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self._encode = encode
 
     def put(self, before: NoteRow | None, after: NoteRow) -> NoteRow:
         """Write a row, unless that would give its key two current notes."""
@@ -50,10 +45,7 @@ class Notebook:
             after=state_of(after),
         )
         sheets.relist(ledger, before, after)
-        if before and before.source() == after.source():
-            entries.touch(ledger, after.seq)
-        else:
-            entries.put(ledger, after.seq, self._encode(after.source()))
+        (entries.relabel if before else entries.put)(ledger, after.seq, after.source())
         return after
 
     def save(self, draft: Draft) -> tuple[NoteRow, bool]:

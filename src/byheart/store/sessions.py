@@ -11,7 +11,6 @@ from byheart.records import Origin, Session, Turn
 from byheart.store import entries
 from byheart.store.database import Row
 from byheart.store.ledger import Ledger, Store, token
-from byheart.store.notes import Encode
 from byheart.store.rows import buried, bury
 from byheart.times import moment
 
@@ -100,7 +99,7 @@ def unseen(ledger: Ledger, session: str, messages: Iterable[Message]) -> list[Me
     return list(fresh.values())
 
 
-def append(ledger: Ledger, id: str, project: str, said: Sequence[Said], at: int | None, encode: Encode) -> list[int]:
+def append(ledger: Ledger, id: str, project: str, said: Sequence[Said], at: int | None) -> list[int]:
     """Add turns to a session, which begins in `project` if it is new. Returns their seqs."""
     if not said:
         return []
@@ -116,7 +115,7 @@ def append(ledger: Ledger, id: str, project: str, said: Sequence[Said], at: int 
             seq=seq, id=message.id or token() + token(), session=id, position=position, role=message.role,
             name=message.name, origin=origin, at=when, **_content(message),
         )  # fmt: skip
-        _index(ledger, seq, message, encode)
+        _index(ledger, seq, message)
     title = session.title or next((_title(m.words) for m, _ in said if m.role == "user" and m.words), "")
     ledger.rows(
         """UPDATE sessions SET started = CASE WHEN turns = 0 THEN :started ELSE started END, updated = :updated,
@@ -126,7 +125,7 @@ def append(ledger: Ledger, id: str, project: str, said: Sequence[Said], at: int 
     return seqs
 
 
-def rewrite(ledger: Ledger, seq: int, turn: Turn, body: Body, encode: Encode) -> None:
+def rewrite(ledger: Ledger, seq: int, turn: Turn, body: Body) -> None:
     """Put a censored message in a turn's place."""
     old, new = Message(dict(turn.message)), Message(body, name=turn.name)
     sql = "UPDATE turns SET text = :text, message = :body WHERE owner = :owner AND seq = :seq"
@@ -134,7 +133,7 @@ def rewrite(ledger: Ledger, seq: int, turn: Turn, body: Body, encode: Encode) ->
     mark(ledger, turn.session, "", altered=True)
     if old.words != new.words:
         bury(ledger, [digest(ledger, turn.session, turn.id, old.words)])
-        _index(ledger, seq, new, encode)
+        _index(ledger, seq, new)
         sql = "UPDATE sessions SET title = :new WHERE owner = :owner AND id = :id AND title = :old"
         ledger.rows(sql, id=turn.session, old=_title(old.words), new=_title(new.words))
 
@@ -165,9 +164,9 @@ def _content(message: Message) -> dict[str, str | None]:
     return {"text": message.words, "body": None if simple else json.dumps(message.body, ensure_ascii=False)}
 
 
-def _index(ledger: Ledger, seq: int, message: Message, encode: Encode) -> None:
+def _index(ledger: Ledger, seq: int, message: Message) -> None:
     if message.words.strip() and message.role not in _UNSEARCHED:
-        entries.put(ledger, seq, encode(Source("turn", message.words, message.name or "")))
+        entries.put(ledger, seq, Source("turn", message.words, message.name or ""))
 
 
 def _title(words: str) -> str:

@@ -21,6 +21,12 @@ APPLICATION_ID = int.from_bytes(b"byht")
 _PAUSE = 0.002
 _creating = threading.Lock()
 
+# Every key starts with the owner, which here is the same in all rows. Unless it is told so, the planner takes that
+# column for a selective one, and scans a whole table where it should use an index.
+_STATISTICS = """ANALYZE sqlite_schema; DELETE FROM sqlite_stat1;
+    INSERT INTO sqlite_stat1 SELECT tbl_name, name, '100000 100000' FROM sqlite_schema WHERE name != 'sqlite_stat1';
+    ANALYZE sqlite_schema"""
+
 _RESTORE = "Nothing was changed. Move it aside, then restore a backup or let the Markdown files refill a new one."
 _REMEDIES: dict[type[Exception], str] = {
     apsw.FullError: "cannot grow, because the disk is full. Free some space and try again.",
@@ -61,6 +67,7 @@ class SQLite:
                 schema.migrate(
                     run, self._connection.pragma("user_version"), blob="BLOB", narrow="WITHOUT ROWID", bytewise=""
                 )
+                run(_STATISTICS, {})
                 run(f"PRAGMA user_version = {schema.FORMAT}; PRAGMA application_id = {APPLICATION_ID}", {})
 
     def _is_current(self) -> bool:

@@ -1,7 +1,8 @@
 """The page's words for what the library names in code."""
 
-from contextlib import suppress
 from datetime import datetime
+
+from byheart import times
 
 ORIGINS = {"person": "", "agent": "by an agent", "external": "unverified, from outside"}
 ROLES = {"user": "You", "assistant": "Assistant", "tool": "Tool", "system": "System", "developer": "Developer"}
@@ -72,15 +73,9 @@ def counted(count: int, noun: str) -> str:
 
 
 def date(when: datetime) -> str:
-    local = _local(when)
+    local = times.local(when)
     return f"{local.day} {local:%b} {local.year}"
 
 
 def clock(when: datetime) -> str:
-    return f"{_local(when):%H:%M}"
-
-
-def _local(when: datetime) -> datetime:
-    with suppress(ValueError, OverflowError, OSError):  # the calendar's first and last day have no local form
-        return when.astimezone()
-    return when
+    return f"{times.local(when):%H:%M}"

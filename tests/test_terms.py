@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from byheart.entries import Source
-from byheart.search.terms import encode_terms, terms
+from byheart.terms import encode_terms, terms
 
 
 def test_the_stored_format_is_frozen():
@@ -36,7 +36,7 @@ def test_a_query_has_the_terms_of_the_text_it_should_find(query, text):
 
 def test_light_modules_import_no_heavy_library():
     code = (
-        "import sys, byheart.search.terms, byheart.search.excerpt, byheart.search.embedders as e;"
+        "import sys, byheart.terms, byheart.search.excerpt, byheart.search.embedders as e;"
         "e.load_embedder(e.DEFAULT_MODEL);"
         "assert not {'numpy', 'onnxruntime', 'huggingface_hub'} & set(sys.modules)"
     )
