@@ -103,8 +103,8 @@ class Core:
 
         head = self.live.sync()
         self.finder.embedder(head)  # which refuses another model than the store's, before anything is written
-        self.finder.settle(head)  # now, or the index would take the new note for one that needs embedding
         with ThreadPoolExecutor(1) as writer:
+            writer.submit(self.finder.settle, head)  # first, or the index would set about embedding the new note too
             writing = writer.submit(self._write, [draft])
             encoded = self.finder.encode(head, rows.note_source(draft.text, draft.topic, draft.tags))
         [(row, duplicate)], ledger = writing.result()

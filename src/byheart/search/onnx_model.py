@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read when onnxruntime is imported
 
@@ -19,12 +21,17 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 
 
 class OnnxModel:
+    """A lone text is quickest on two cores. Texts that run side by side get a core each, in a second session."""
+
     def __init__(self, files: ModelFiles) -> None:
+        self._files, self._running = files, set[object]()
+        self._shared: onnxruntime.InferenceSession | None = None
+        self._loading = threading.Lock()
         with ThreadPoolExecutor(1) as pool:  # loading both at once shortens a cold start
             tokenizer = pool.submit(_load_tokenizer, files)
-            self._session = _load_session(files)
+            self._alone = _load_session(files, min(2, _CORES))
         self._tokenizer = tokenizer.result()
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._inputs = [node.name for node in self._alone.get_inputs()]
         pooling = json.loads(files.pooling.read_bytes()) if files.pooling.is_file() else {}
         self._first_token_only = pooling.get("pooling_mode_cls_token", False)
 
@@ -55,15 +62,27 @@ class OnnxModel:
         """The vectors whose sum is the text's: one a token, or one in all if the model is not mean-pooled."""
         row = np.array([ids], np.int64)
         feed = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
-        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        with self._session() as session:
+            output = session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         tokens: NDArray[np.float32] = np.atleast_2d(output).astype(np.float32, copy=False)
         return tokens[:1] if self._first_token_only else tokens
 
+    @contextmanager
+    def _session(self) -> Iterator[onnxruntime.InferenceSession]:
+        self._running.add(run := object())
+        try:
+            if len(self._running) > 1:
+                with self._loading:
+                    self._shared = self._shared or _load_session(self._files, 1)
+            yield self._shared if len(self._running) > 1 and self._shared else self._alone
+        finally:
+            self._running.remove(run)
 
-def _load_session(files: ModelFiles) -> onnxruntime.InferenceSession:
+
+def _load_session(files: ModelFiles, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(2, _CORES)
-    # A thread that spins between steps takes the core from other busy processes.
+    options.intra_op_num_threads = threads
+    # A thread that spins between steps takes the core from other busy threads and processes.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4  # failures are raised
     return onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
