@@ -17,7 +17,7 @@ from pathlib import Path
 
 from byheart import formats
 from byheart.guard import secrets, steering
-from byheart.transfer import Fact
+from byheart.upkeep.transfer import Fact
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import fake_secrets

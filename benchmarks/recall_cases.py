@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from byheart.entries import Entry, Filter, Source
+from byheart.common.entries import Entry, Filter, Source
+from byheart.common.terms import encode_terms
 from byheart.search.embedders import OnnxEmbedder
 from byheart.search.index import Index
 from byheart.search.query import Query
 from byheart.search.vectors import encode_vectors
-from byheart.terms import encode_terms
 
 FILES = ("locomo", "longmemeval", "devmembench", "prefeval", "notes", "mixed")
 FACTS = json.loads(Path(__file__).with_name("facts.json").read_text(encoding="utf-8"))

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 import pytest
 from helpers import run_python, texts
 
-from byheart import ByheartWarning, EmbeddingError, InvalidInputError, Memory, OnnxEmbedder, finder
+from byheart import ByheartWarning, EmbeddingError, InvalidInputError, Memory, OnnxEmbedder
+from byheart.core import finder
 from byheart.search.embedders import DEFAULT_MODEL, load_embedder
 
 pytestmark = pytest.mark.stores

@@ -4,8 +4,9 @@ import json
 import pytest
 from helpers import files_holding
 
-from byheart import InvalidInputError, Memory, NotFoundError, SecretError, formats, times, tokens
+from byheart import InvalidInputError, Memory, NotFoundError, SecretError, formats, tokens
 from byheart.cli import main
+from byheart.common import times
 
 pytestmark = pytest.mark.stores
 

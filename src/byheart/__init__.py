@@ -16,7 +16,7 @@ from byheart.memory import Memory
 from byheart.records import Change, Erased, Health, Hit, Note, Pending, Saved, Session, Turn
 from byheart.search.embedders import Embedder, EndpointEmbedder, OnnxEmbedder
 from byheart.tools import Tools
-from byheart.toolspec import ToolResult
+from byheart.tools.spec import ToolResult
 
 if TYPE_CHECKING:
     from byheart.asynchronous import AsyncMemory

@@ -12,8 +12,8 @@ from byheart.core import DEFAULT_USER, Location
 from byheart.memory import Memory
 from byheart.search.embedders import Embedder
 from byheart.tools import Tools
-from byheart.toolspec import Api, Schema
-from byheart.transfer import Record
+from byheart.tools.spec import Api, Schema
+from byheart.upkeep.transfer import Record
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import zip_longest
 
-from byheart import fences, times
+from byheart.common import fences, times
 from byheart.records import Hit, Note
 
 SHORTEST_LINE = 30

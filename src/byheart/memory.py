@@ -6,22 +6,38 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any, Self
 
-from byheart import context, drafts, erasure, history, recording, review, times, transfer
-from byheart.core import DEFAULT_USER, Core, Location
-from byheart.entries import Filter, Kind
+from byheart import context
+from byheart.common import drafts, times
+from byheart.common.entries import Filter
+from byheart.common.home import expanded
+from byheart.common.messages import Message, read_all
+from byheart.common.times import When
+from byheart.core import DEFAULT_USER, Core, Location, history, recording
+from byheart.core.finder import Progress
 from byheart.errors import InvalidInputError, SecretError
-from byheart.finder import Progress
 from byheart.guard import notes as guard
 from byheart.guard import secrets
-from byheart.home import expanded
-from byheart.messages import Message, read_all
-from byheart.records import Change, Erased, Health, Hit, Note, Origin, Pending, Saved, Scope, Session, Status, Turn
+from byheart.records import (
+    Change,
+    Erased,
+    Health,
+    Hit,
+    Kind,
+    Note,
+    Origin,
+    Pending,
+    Saved,
+    Scope,
+    Session,
+    Status,
+    Turn,
+)
 from byheart.search.embedders import DEFAULT_MODEL, Embedder
 from byheart.store import changes, entries, projects, rows, schema, sessions, sheets
 from byheart.store.ledger import Ledger
 from byheart.store.sessions import Said
-from byheart.times import When
 from byheart.tools import Tools
+from byheart.upkeep import erasure, review, transfer
 
 _ITEM_KEYS = {"text", "scope", "topic", "tags", "replaces", "pinned", "at", "expires", "origin", "not_a_secret"}
 

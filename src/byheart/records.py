@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from byheart.entries import Kind
-
+Kind = Literal["note", "turn"]
 Scope = Literal["user", "project"]
 Origin = Literal["person", "agent", "external"]
 Status = Literal["active", "held", "replaced", "forgotten", "expired"]

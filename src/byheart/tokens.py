@@ -8,15 +8,15 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from byheart import drafts, times
+from byheart.common import drafts, times
+from byheart.common.home import expanded, file_name
+from byheart.common.times import When
 from byheart.core import Location
 from byheart.errors import InvalidInputError, NotFoundError
 from byheart.guard import notes as guard
-from byheart.home import expanded, file_name
 from byheart.memory import Memory
 from byheart.store import tokens as stored
 from byheart.store.tokens import Role, TokenRow
-from byheart.times import When
 
 __all__ = ["NOBODYS", "Issued", "Role", "Token", "create", "listed", "revoke", "verify"]
 

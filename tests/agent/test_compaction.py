@@ -4,7 +4,7 @@ from scripted import APIS, Fail, Say, Scripted
 from byheart.agent import Agent, ContextOverflowError
 from byheart.agent.budget import clipped, size
 from byheart.agent.compaction import split
-from byheart.history import sendable
+from byheart.core.history import sendable
 
 every_api = pytest.mark.parametrize("api", APIS)
 

@@ -7,7 +7,7 @@ from scripted import APIS, Fail, Say, Scripted
 
 from byheart import ByheartError, InvalidInputError, Memory, StorageError
 from byheart.agent import Agent, ModelError, StepLimitError, load_model
-from byheart.messages import INTERRUPTED
+from byheart.common.messages import INTERRUPTED
 
 every_api = pytest.mark.parametrize("api", APIS)
 

@@ -3,7 +3,7 @@ import sys
 
 from scripted import Fail, Say, Scripted
 
-from byheart.messages import INTERRUPTED
+from byheart.common.messages import INTERRUPTED
 
 API = "openai-chat"
 WRITE = Say(calls=[("write_file", {"path": "plan.txt", "content": "Ship it."})])

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from exports import gpt_chat, gpt_message, write, write_zip
 
-from byheart import transfer
-from byheart.finder import Finder
+from byheart.core.finder import Finder
+from byheart.upkeep import transfer
 
 
 def export():

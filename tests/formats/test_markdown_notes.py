@@ -1,9 +1,9 @@
 import pytest
 
 from byheart import formats
-from byheart.drafts import MAX_NOTE
+from byheart.common.drafts import MAX_NOTE
 from byheart.formats.markdown_notes import notes
-from byheart.transfer import Fact, Skipped
+from byheart.upkeep.transfer import Fact, Skipped
 
 WRAPPED = """The billing service retries a failed payment three times in a day.
 After that it writes to the customer and marks the invoice as overdue in the

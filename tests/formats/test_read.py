@@ -6,7 +6,7 @@ import pytest
 
 from byheart import InvalidInputError, Memory, formats
 from byheart.formats.source import MAX_BYTES
-from byheart.transfer import Fact, Skipped
+from byheart.upkeep.transfer import Fact, Skipped
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ from anthropic.types.beta import BetaMemoryTool20250818CreateCommand
 from helpers import files_holding, texts
 from scripted import Say, Scripted
 
-from byheart import InvalidInputError, fences
+from byheart import InvalidInputError
+from byheart.common import fences
 from byheart.integrations.anthropic import AsyncMemoryTool, MemoryTool, messages_of
 
 A, B = "/memories/a.md", "/memories/b.md"

@@ -17,7 +17,8 @@ from langgraph.prebuilt import ToolNode
 from langgraph.store.base import GetOp, PutOp
 from langgraph.store.memory import InMemoryStore
 
-from byheart import ByheartWarning, InvalidInputError, SecretError, times
+from byheart import ByheartWarning, InvalidInputError, SecretError
+from byheart.common import times
 from byheart.integrations.langgraph import MemoryStore
 
 LABELS = ["a", "A", "a/b", "ab", "%", "_", "é ★", "a:"]

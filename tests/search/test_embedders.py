@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from byheart.entries import Source
+from byheart.common.entries import Source
 from byheart.errors import EmbeddingError, InvalidInputError
 from byheart.search import model_files
 from byheart.search.embedders import DEFAULT_MODEL, EndpointEmbedder, OnnxEmbedder, load_embedder

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from byheart.entries import Entry, Filter, Source
+from byheart.common.entries import Entry, Filter, Source
+from byheart.common.terms import encode_terms
 from byheart.search.arrays import top
 from byheart.search.embedders import DEFAULT_MODEL, load_embedder
 from byheart.search.excerpt import excerpt
 from byheart.search.index import Index
 from byheart.search.query import Query
 from byheart.search.vectors import encode_vectors
-from byheart.terms import encode_terms
 
 MODEL = load_embedder(DEFAULT_MODEL)
 FACTS = json.loads((Path(__file__).parents[2] / "benchmarks" / "facts.json").read_text(encoding="utf-8"))

@@ -6,7 +6,8 @@ import re
 import httpx
 import pytest
 
-from byheart import Memory, history
+from byheart import Memory
+from byheart.core import history
 from byheart.search.ranker import WEIGHTS
 from byheart.server.pages import wording
 

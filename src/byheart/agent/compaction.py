@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from byheart import fences
 from byheart.agent.budget import Budget, clipped, size
 from byheart.agent.models import ContextOverflowError, Model, ModelError, Usage
 from byheart.agent.toolbox import described
+from byheart.common import fences
+from byheart.common.messages import Body, Message, text_in
 from byheart.guard import secrets
-from byheart.messages import Body, Message, text_in
 
 PROMPT = """\
 You keep the running summary of a conversation between a user and an assistant. Rewrite the summary so far to take in \

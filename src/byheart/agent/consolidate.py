@@ -1,4 +1,4 @@
-"""Ask a model what is worth keeping. `byheart.consolidation` decides what it sees and what comes of its answer."""
+"""Ask a model what is worth keeping. `upkeep.consolidation` decides what it sees and what comes of its answer."""
 
 import json
 import re
@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from byheart import fences
 from byheart.agent.models import Model, ModelError, Reply, Usage
-from byheart.consolidation import Consolidation, Request, Suggestion, shown
+from byheart.common import fences
+from byheart.common.times import day
 from byheart.guard import secrets
 from byheart.records import Note, Turn
-from byheart.times import day
+from byheart.upkeep.consolidation import Consolidation, Request, Suggestion, shown
 
 MAX_SUGGESTIONS = 30  # in one reply
 

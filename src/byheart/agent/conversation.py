@@ -4,16 +4,16 @@ import hashlib
 import json
 from collections.abc import Sequence
 
-from byheart import history, recording
 from byheart.agent.budget import Budget
+from byheart.common.messages import Body, Message, read_all
+from byheart.core import history, recording
 from byheart.errors import InvalidInputError, NotFoundError
 from byheart.guard.trust import Exposure
 from byheart.memory import Memory
-from byheart.messages import Body, Message, read_all
 from byheart.records import Session
 from byheart.store import sessions
 from byheart.store.ledger import token
-from byheart.toolspec import Api, Schema
+from byheart.tools.spec import Api, Schema
 
 _PROMPT = f"{history.OWN}prompt-"  # then the API, a digest of the tools and instructions, and a token
 _WHOLE = f"{history.OWN}result-"

@@ -13,16 +13,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-from byheart import drafts
 from byheart.agent.files import Folder, redacted_lines
-from byheart.entries import Entry, Filter, Source
+from byheart.common import drafts
+from byheart.common.entries import Entry, Filter, Source
+from byheart.common.home import local_folder, make_private
+from byheart.common.terms import encode_terms
 from byheart.errors import ByheartWarning, EmbeddingError, InvalidInputError
 from byheart.guard import secrets
-from byheart.home import local_folder, make_private
 from byheart.memory import Memory
 from byheart.search.embedders import DEFAULT_MODEL, Embedder, load_embedder
 from byheart.search.parts import spans
-from byheart.terms import encode_terms
 
 if TYPE_CHECKING:
     from byheart.search.index import Index

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-from byheart import drafts
+from byheart.common import drafts
+from byheart.common.home import expanded
 from byheart.errors import InvalidInputError
 from byheart.guard import secrets
-from byheart.home import expanded
 
 MAX_BYTES = 2_000_000
 

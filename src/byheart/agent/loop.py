@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, Self
 
-from byheart import drafts
 from byheart.agent import compaction
 from byheart.agent.budget import DEFAULT_TOKENS, Budget, clipped, size
 from byheart.agent.conversation import Conversation, Recorded
 from byheart.agent.models import ContextOverflowError, Model, ModelError, Reply, Usage, load_model
 from byheart.agent.toolbox import Toolbox, described
+from byheart.common import drafts
+from byheart.common.messages import Call
 from byheart.errors import ByheartError, InvalidInputError
 from byheart.guard import secrets
 from byheart.memory import Memory
-from byheart.messages import Call
 from byheart.store.ledger import token
 
 Kind = Literal["step", "text", "think", "act", "observe", "error", "compact", "warning"]

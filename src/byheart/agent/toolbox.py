@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from inspect import iscoroutinefunction
 from typing import Any
 
-from byheart import drafts
+from byheart.common import drafts
+from byheart.common.messages import Body, Call
 from byheart.errors import ByheartError, InvalidInputError
 from byheart.guard import secrets
 from byheart.guard.trust import is_memory_tool
-from byheart.messages import Body, Call
 from byheart.tools import Tools
-from byheart.toolspec import Api, Schema, Tool, ToolResult
+from byheart.tools.spec import Api, Schema, Tool, ToolResult
 
 MAX_RESULT = 500_000  # characters
 

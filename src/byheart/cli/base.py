@@ -10,8 +10,8 @@ from typing import Any, get_args
 
 import click
 
+from byheart.common.drafts import MAX_NOTE
 from byheart.core import DEFAULT_USER
-from byheart.drafts import MAX_NOTE
 from byheart.errors import InvalidInputError
 from byheart.memory import Memory
 from byheart.records import Origin, Scope

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from byheart.cli import output
 from byheart.cli.output import Styled
+from byheart.common.times import day
 from byheart.records import Hit, Note, Origin, Saved
-from byheart.times import day
 
 _ORIGINS = {"person": "", "agent": "by agent", "external": "unverified, from outside"}
 _BRIEF = 200

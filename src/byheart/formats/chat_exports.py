@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from byheart.common.items import Skipped
 from byheart.errors import InvalidInputError
 from byheart.formats import archive, chatgpt, claude_chats
 from byheart.formats.found import Again, Found, Owned, dict_of
 from byheart.formats.json_array import elements
 from byheart.formats.source import Source
-from byheart.items import Skipped
 
 _CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.json")
 _WANTED = re.compile(rf"{_CONVERSATIONS.pattern}|users\.json|memories\.json")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from byheart.common.items import Item, Skipped
 from byheart.formats.chats import Chat
 from byheart.formats.found import dict_of, list_of, text_of, time_of
-from byheart.items import Item, Skipped
 
 _UNSAID = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
 _SOURCES = ("citations", "search_result_groups")  # a search does not always leave a tool's message

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from byheart import messages
+from byheart.common import messages
+from byheart.common.items import Item, Skipped, Transcript
 from byheart.formats.found import time_of
-from byheart.items import Item, Skipped, Transcript
 
 
 class Chat:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+from byheart.common.items import Fact, Item, Skipped
 from byheart.formats import markdown_notes
 from byheart.formats.chats import Chat
 from byheart.formats.found import Found, Owned, dict_of, list_of, text_of, time_of
-from byheart.items import Fact, Item, Skipped
 
 _ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 _TOOL_BLOCKS = ("tool_use", "tool_result")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from byheart.messages import text_in
+from byheart.common.messages import text_in
 
 _NOT_SAID = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _THINKING = ("thinking", "redacted_thinking")  # bound to a system prompt that the transcript lacks

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from byheart import places, repository
-from byheart.drafts import MAX_LABEL
+from byheart.common import repository
+from byheart.common.drafts import MAX_LABEL
+from byheart.common.items import Fact, Item, Skipped
 from byheart.formats import markdown_notes
 from byheart.formats.found import text_of, time_of
 from byheart.formats.source import Source
-from byheart.items import Fact, Item, Skipped
 from byheart.records import Scope
+from byheart.upkeep import places
 
 _MARKDOWN = re.compile(r"(.+)\.md(?:\.txt)?", re.IGNORECASE)
 _TYPE = re.compile(r"""(?<!\w)type: ["']?(user|feedback|project|reference)\b""")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from byheart.common.items import Item, Skipped
 from byheart.formats import claude_code_memory
 from byheart.formats.chats import Chat
 from byheart.formats.claude_code import brings_outside, message_of
 from byheart.formats.found import Again, text_of
 from byheart.formats.source import Source
-from byheart.items import Item, Skipped
 
 _ELSEWHERE = "No transcript leads to its repository. Import this folder by itself, inside the repository."
 

@@ -2,10 +2,10 @@
 
 import re
 
+from byheart.common.items import Fact, Item, Skipped
 from byheart.errors import InvalidInputError
 from byheart.formats import markdown_notes
 from byheart.formats.source import Source
-from byheart.items import Fact, Item, Skipped
 
 _SCOPE_FILE = re.compile(r"(project|user)\.(?:md|markdown|txt|md\.txt)", re.IGNORECASE)
 

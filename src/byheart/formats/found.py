@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from byheart import times
+from byheart.common import times
+from byheart.common.items import Item
 from byheart.errors import InvalidInputError
-from byheart.items import Item
 
 _T = TypeVar("_T")
 _MILLISECONDS = 1e11  # as seconds, this would be the year 5138

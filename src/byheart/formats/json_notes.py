@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from byheart.common.items import Fact, Item, Skipped
 from byheart.formats.pieces import pieces
 from byheart.formats.source import Source
-from byheart.items import Fact, Item, Skipped
 
 
 def read_facts(source: Source) -> list[Item] | None:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from byheart import times
+from byheart.common import times
+from byheart.common.items import Conversation, Item, Project, Skipped
 from byheart.errors import InvalidInputError
 from byheart.formats.found import Again
 from byheart.formats.source import Source
-from byheart.items import Conversation, Item, Project, Skipped
 from byheart.memory import Memory
 from byheart.records import Note, Session, Turn
 

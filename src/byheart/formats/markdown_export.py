@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from byheart.common.items import Fact, Item
 from byheart.formats.source import Source
-from byheart.items import Fact, Item
 from byheart.markdown import document
 from byheart.markdown.escape import heading
 from byheart.markdown.parse import parse

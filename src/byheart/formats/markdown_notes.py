@@ -6,12 +6,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from byheart import repository
-from byheart.drafts import MAX_LABEL
+from byheart.common import repository
+from byheart.common.drafts import MAX_LABEL
+from byheart.common.items import Fact, Item, Skipped
 from byheart.formats.passages import passages
 from byheart.formats.pieces import pieces
 from byheart.formats.source import Source
-from byheart.items import Fact, Item, Skipped
 from byheart.markdown.parse import Block, parse
 
 OTHER_FRONT_MATTER = "Of the front matter, only the name, title and description are used."

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from byheart.drafts import MAX_LABEL
+from byheart.common.drafts import MAX_LABEL
+from byheart.common.items import Fact, Item, Skipped
 from byheart.formats.found import Again, dict_of, list_of, text_of, time_of
 from byheart.formats.pieces import pieces
 from byheart.formats.source import Source
-from byheart.items import Fact, Item, Skipped
 
 
 def read(source: Source) -> Iterable[Item] | None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from byheart.drafts import MAX_LABEL, MAX_TAGS
+from byheart.common.drafts import MAX_LABEL, MAX_TAGS
+from byheart.common.items import Fact, Item, Skipped
 from byheart.formats import mcp_graph
 from byheart.formats.found import Found, Owned, dict_of, list_of, text_of, time_of
 from byheart.formats.pieces import pieces
 from byheart.formats.source import Source
-from byheart.items import Fact, Item, Skipped
 
 _NOBODY = "none"
 

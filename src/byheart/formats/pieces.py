@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from byheart.drafts import MAX_NOTE
+from byheart.common.drafts import MAX_NOTE
 from byheart.markdown.escape import FENCE
 
 _PIECE = 2000

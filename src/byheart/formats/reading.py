@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from byheart import drafts
+from byheart.common import drafts
+from byheart.common.items import Item, count_in
+from byheart.core.finder import Progress
 from byheart.errors import InvalidInputError
-from byheart.finder import Progress
 from byheart.formats import (
     chat_exports,
     claude_code_memory,
@@ -23,7 +24,6 @@ from byheart.formats import (
 from byheart.formats.found import Again, Found, Owned
 from byheart.formats.source import Source
 from byheart.guard import secrets
-from byheart.items import Item, count_in
 
 # A reader gives None for what is not its format.
 Reader = Callable[[Source], Iterable[Found] | None]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from byheart import drafts, times
-from byheart.drafts import Draft
+from byheart.common import drafts, times
+from byheart.common.drafts import Draft
+from byheart.common.times import When
 from byheart.errors import InvalidInputError, SecretError
 from byheart.guard import secrets, steering
 from byheart.records import Note, Origin, Status
-from byheart.times import When
 
 
 def draft(

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
 
-from byheart import fences, messages
-from byheart.messages import Body, Call, Message
+from byheart.common import fences, messages
+from byheart.common.messages import Body, Call, Message
 from byheart.records import Origin
 
 Vouch = Callable[[Call], bool]  # whether one call's result is trusted, where its tool's name does not settle that

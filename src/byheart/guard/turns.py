@@ -1,8 +1,8 @@
 """Keep secrets out of messages, before they are stored or sent."""
 
-from byheart import messages
+from byheart.common import messages
+from byheart.common.messages import Message
 from byheart.guard import secrets
-from byheart.messages import Message
 
 
 def redacted(message: Message) -> Message:

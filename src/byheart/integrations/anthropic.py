@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from byheart import drafts, extras
-from byheart.echoes import FILE_TOOL
+from byheart.common import drafts, extras
+from byheart.common.messages import read_all
+from byheart.core.keyed import Keyed
 from byheart.errors import ByheartError, InvalidInputError
 from byheart.integrations.memory_files import Files
-from byheart.keyed import Keyed
 from byheart.memory import Memory
-from byheart.messages import read_all
 from byheart.records import Scope
 from byheart.tools import Tools
+from byheart.upkeep.echoes import FILE_TOOL
 
 with extras.needs("anthropic"):
     from anthropic.lib.tools import ToolError

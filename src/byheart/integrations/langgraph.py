@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from byheart import drafts, extras, times
+from byheart.common import drafts, extras, times
+from byheart.core.keyed import Keyed, Reader
 from byheart.errors import InvalidInputError
 from byheart.integrations import langgraph_items as items
-from byheart.keyed import Keyed, Reader
 from byheart.memory import Memory
 from byheart.records import Scope
 from byheart.store import rows

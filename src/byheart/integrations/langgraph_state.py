@@ -5,8 +5,8 @@ from typing import Any
 from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables.config import var_child_runnable_config
 
+from byheart.common.messages import Body
 from byheart.errors import InvalidInputError
-from byheart.messages import Body
 
 _READ = "__pregel_read"  # what a running node is given to read the state. LangGraph has no public name for it.
 # Any other block is an attachment, or comes from a provider's own tool.

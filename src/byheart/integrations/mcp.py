@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager
 from importlib.metadata import version
 from typing import Any
 
-from byheart import extras
+from byheart.common import extras
 from byheart.errors import ByheartError
 from byheart.memory import Memory
 from byheart.tools import INSTRUCTIONS, definitions
-from byheart.toolspec import ToolResult
+from byheart.tools.spec import ToolResult
 
 with extras.needs("mcp"):
     from anyio import to_thread

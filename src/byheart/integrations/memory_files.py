@@ -7,13 +7,13 @@ from types import MethodType
 from typing import Any
 from urllib.parse import unquote
 
-from byheart import fences
+from byheart.common import fences
+from byheart.core.keyed import Keyed, Reader, Writer
 from byheart.errors import InvalidInputError, NotFoundError
 from byheart.guard import notes as guard
-from byheart.keyed import Keyed, Reader, Writer
 from byheart.store.rows import NoteRow
 from byheart.tools import Tools
-from byheart.toolspec import Tool
+from byheart.tools.spec import Tool
 
 ROOT = "/memories"
 # A finding's name is outside content too, and every session begins by listing the root. So they are listed apart.

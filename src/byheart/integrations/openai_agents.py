@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from byheart import drafts, extras, history, messages, recording
+from byheart.common import drafts, extras, messages
+from byheart.core import history, recording
 from byheart.errors import InvalidInputError
 from byheart.guard import notes as guard
 from byheart.memory import Memory

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from byheart import drafts, extras
+from byheart.common import drafts, extras
+from byheart.common.messages import Body, Call
 from byheart.memory import Memory
-from byheart.messages import Body, Call
 from byheart.tools import Tools
-from byheart.toolspec import Schema
+from byheart.tools.spec import Schema
 
 with extras.needs("pydantic-ai"):
     from pydantic_ai import FunctionToolset, RunContext, Tool, ToolsetTool

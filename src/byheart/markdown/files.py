@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import xxhash
 
-from byheart.home import make_private
+from byheart.common.home import make_private
 
 TICK = 0.03  # two saves closer than this may share a timestamp
 _COARSE_TICK = 2.1  # the same, on file systems that keep whole seconds

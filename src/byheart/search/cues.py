@@ -1,6 +1,6 @@
 """The English words that the ranker reads as cues. Text in another language has none, and is ranked without them."""
 
-from byheart.terms import terms
+from byheart.common.terms import terms
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),

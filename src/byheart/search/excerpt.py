@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from itertools import islice
 
+from byheart.common.terms import terms
 from byheart.search.cues import CUES
 from byheart.search.parts import spans
-from byheart.terms import terms
 
 _MOST_WORDS = 12
 _MOST_PLACES = 4  # a word that occurs more often than this points nowhere

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
-from byheart.entries import Entry, Filter, Match
+from byheart.common.entries import Entry, Filter, Match
 from byheart.search.evidence import Candidates
 from byheart.search.notes import note_candidates, similar_notes
 from byheart.search.query import Query

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byheart.entries import Match
+from byheart.common.entries import Match
 from byheart.search.arrays import Array
 from byheart.search.evidence import Candidates, Meaning, Words, distinct
 from byheart.search.query import Query, telling

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from byheart.common.terms import terms
 from byheart.search.arrays import Array
 from byheart.search.cues import CUES
 from byheart.search.embedders import Embedder, OnnxEmbedder
 from byheart.search.vectors import centred, embed
-from byheart.terms import terms
 
 _LONGEST = 1200
 _EMPTY = CUES["common"] | CUES["framing"] | CUES["question"]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from byheart.entries import Match
+from byheart.common.entries import Match
 from byheart.search.arrays import Array
 from byheart.search.evidence import Candidates
 from byheart.search.notes import adjustments

@@ -8,13 +8,14 @@ from itertools import islice
 import numpy as np
 from numpy.typing import DTypeLike
 
-from byheart.entries import Entry, Filter, Kind, Source
+from byheart.common.entries import Entry, Filter, Source
+from byheart.common.terms import encode_terms, terms
+from byheart.records import Kind
 from byheart.search.arrays import Array, Table
 from byheart.search.cues import CUES
 from byheart.search.postings import Postings
 from byheart.search.space import Space
 from byheart.search.vectors import decode_vectors, size_changed
-from byheart.terms import encode_terms, terms
 
 NOBODY = 0  # the first row is no entry: it is never visible, matches nothing, and stands for a missing neighbour
 _COUNTED = ("self", "question", "time", "number", "change")  # the cues that are counted in each entry

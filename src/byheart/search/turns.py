@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from byheart.common.terms import terms
 from byheart.search.arrays import Array
 from byheart.search.cues import ASKS_AMOUNT, ASKS_WHEN
 from byheart.search.dates import DAY, Period, period
@@ -11,7 +12,6 @@ from byheart.search.evidence import Candidates, Meaning, Words, distinct
 from byheart.search.query import Query
 from byheart.search.ranker import WEIGHTS
 from byheart.search.shelf import Shelf
-from byheart.terms import terms
 
 _SEEDS = 48  # by words, and as many by meaning
 _FADING = np.array([1, 1, 0.8, 0.6, 0.5], np.float32)[:, None, None]  # a turn's own words, then the four turns' before

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from byheart.entries import Source
+from byheart.common.entries import Source
 from byheart.errors import EmbeddingError
 from byheart.search.embedders import DEFAULT_MODEL, Embedder, failures_of
 from byheart.search.parts import spans

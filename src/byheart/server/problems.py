@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from byheart import drafts
+from byheart.common import drafts
 from byheart.errors import ByheartError, InvalidInputError, NotFoundError, SecretError, StorageError
 from byheart.guard import secrets
 

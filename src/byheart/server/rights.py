@@ -5,16 +5,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from byheart import drafts, history, recording
+from byheart.common import drafts
+from byheart.common.messages import read_all
+from byheart.common.times import When
+from byheart.core import history, recording
 from byheart.errors import InvalidInputError, NotFoundError
 from byheart.guard import notes as guard
 from byheart.memory import Memory
-from byheart.messages import read_all
 from byheart.records import Note, Saved
 from byheart.server.problems import ForbiddenError
 from byheart.store import origins, rows
 from byheart.store.ledger import Ledger
-from byheart.times import When
 from byheart.tools import Tools
 
 # These are safe as they are: they show no held note, and change nothing.

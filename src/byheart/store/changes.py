@@ -2,13 +2,13 @@
 
 import json
 
+from byheart.common.times import moment
 from byheart.errors import InvalidInputError, NotFoundError
 from byheart.records import Change
 from byheart.store import rows, sessions
 from byheart.store.ledger import Ledger
 from byheart.store.notes import STATE, Notebook, state_of
 from byheart.store.rows import NoteRow
-from byheart.times import moment
 
 # A journal row without `after` stands for an imported turn.
 _CHANGES = """SELECT rev, kind, at, undone_by FROM revisions r WHERE owner = :owner AND {}

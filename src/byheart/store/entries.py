@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from byheart.entries import Entry, Source
+from byheart.common.entries import Entry, Source
+from byheart.common.terms import encode_terms
 from byheart.store.database import Row
 from byheart.store.ledger import Ledger, token
 from byheart.store.rows import tags_of
-from byheart.terms import encode_terms
 
 _PAGE = 2000
 _ENTRIES = """SELECT e.seq, terms, vectors, n.at, n.project, n.origin, status, expires, ended, topic, tags, key,

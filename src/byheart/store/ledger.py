@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from byheart import times
+from byheart.common import times
 from byheart.store.database import Connection, Database, Row
 
 

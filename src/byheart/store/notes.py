@@ -4,7 +4,7 @@ import json
 from collections.abc import Container
 from typing import Any
 
-from byheart.drafts import Draft
+from byheart.common.drafts import Draft
 from byheart.errors import InvalidInputError
 from byheart.records import TRUST, Status
 from byheart.store import entries, keys, rows, sheets

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import count
 
-from byheart.repository import Repository
+from byheart.common.repository import Repository
 from byheart.store.ledger import Ledger, Store
 
 Projects = dict[str, set[str]]

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from byheart.entries import Filter, Source
+from byheart.common.entries import Filter, Source
+from byheart.common.times import moment
 from byheart.errors import NotFoundError
 from byheart.records import Note, Origin, Status
 from byheart.store.ledger import Ledger
-from byheart.times import moment
 
 
 class NoteRow(NamedTuple):

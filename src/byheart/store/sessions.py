@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from byheart.entries import Source
+from byheart.common.entries import Source
+from byheart.common.messages import Body, Message
+from byheart.common.times import moment
 from byheart.errors import InvalidInputError, NotFoundError
-from byheart.messages import Body, Message
 from byheart.records import Origin, Session, Turn
 from byheart.store import entries
 from byheart.store.database import Row
 from byheart.store.ledger import Ledger, Store, token
 from byheart.store.rows import buried, bury
-from byheart.times import moment
 
 _TITLE = 80
 _UNSEARCHED = ("system", "developer", "tool")  # their turns are kept only for resuming

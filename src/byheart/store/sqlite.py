@@ -12,8 +12,8 @@ from typing import Any
 
 import apsw
 
+from byheart.common.home import make_private
 from byheart.errors import InvalidInputError, StorageError
-from byheart.home import make_private
 from byheart.store import schema
 from byheart.store.database import AMONG, HELD, PATIENCE, Connection, Row
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from byheart import times
+from byheart.common import times
 from byheart.store.database import Database, Row
 
 Role = Literal["person", "agent"]

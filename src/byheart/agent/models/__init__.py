@@ -2,8 +2,8 @@
 
 import os
 
-from byheart import extras
 from byheart.agent.models.base import ContextOverflowError, Model, ModelError, Reply, Usage
+from byheart.common import extras
 from byheart.errors import InvalidInputError
 
 __all__ = ["ContextOverflowError", "Model", "ModelError", "Reply", "Usage", "load_model"]

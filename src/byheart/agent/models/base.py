@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from byheart.common.messages import Body, Call, Message
 from byheart.errors import ByheartError, InvalidInputError
 from byheart.guard import secrets
-from byheart.messages import Body, Call, Message
-from byheart.toolspec import Api, Schema
+from byheart.tools.spec import Api, Schema
 
 Stop = Literal["done", "paused", "length", "refused", "other"]
 OnText = Callable[[str], None]

@@ -3,8 +3,8 @@
 import anthropic
 
 from byheart.agent.models.base import RETRIES, OnText, Reply, Stop, Streamed, Usage, api_key
-from byheart.messages import Body, read
-from byheart.toolspec import Api
+from byheart.common.messages import Body, read
+from byheart.tools.spec import Api
 
 _STOPS: dict[str, Stop] = {
     "end_turn": "done",

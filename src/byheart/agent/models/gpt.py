@@ -8,9 +8,9 @@ from typing import Any
 import openai
 
 from byheart.agent.models.base import RETRIES, OnText, Reply, Stop, Streamed, Usage, api_key
-from byheart.messages import Body, Message, read
+from byheart.common.messages import Body, Message, read
 from byheart.store.ledger import token
-from byheart.toolspec import Api
+from byheart.tools.spec import Api
 
 _STOPS: dict[str, Stop] = {
     "stop": "done",

@@ -18,8 +18,8 @@ from byheart.cli import output, views
 from byheart.cli.base import Run, TextCommand, command, model_options, text_of, working_folder
 from byheart.cli.commands.review import one_by_one
 from byheart.cli.trace import Trace
+from byheart.common.home import local_folder
 from byheart.errors import ByheartError
-from byheart.home import local_folder
 from byheart.memory import Memory
 
 _HELP = {

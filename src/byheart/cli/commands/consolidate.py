@@ -9,8 +9,8 @@ from byheart.agent.models import load_model
 from byheart.cli import output, views
 from byheart.cli.base import Run, command, model_options
 from byheart.cli.output import Styled
-from byheart.consolidation import Applied, Consolidation, Proposal
 from byheart.records import Note, Turn
+from byheart.upkeep.consolidation import Applied, Consolidation, Proposal
 
 _WITHHELD = "(shown only in a terminal)"
 

@@ -9,7 +9,7 @@ from byheart.cli import output, views
 from byheart.cli.base import Run, command, scope_option
 from byheart.cli.output import Styled
 from byheart.records import Scope
-from byheart.transfer import Report
+from byheart.upkeep.transfer import Report
 
 _SHOWN = 10
 _INTERRUPTED = 130

@@ -5,12 +5,12 @@ from typing import get_args
 
 import click
 
-from byheart import extras
 from byheart.cli import output
 from byheart.cli.base import Run, command
 from byheart.cli.output import Styled
+from byheart.common import extras
+from byheart.common.home import default_home
 from byheart.core import DEFAULT_USER
-from byheart.home import default_home
 from byheart.integrations.hosts.install import Edit, Host, Setup, plan
 from byheart.memory import Memory
 

@@ -6,7 +6,7 @@ import click
 
 from byheart.cli import output, views
 from byheart.cli.base import Run, TextCommand, command, scope_option
-from byheart.entries import Kind
+from byheart.records import Kind
 
 
 @command(cls=TextCommand)

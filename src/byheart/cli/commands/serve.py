@@ -5,12 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from byheart import extras, tokens
+from byheart import tokens
 from byheart.cli import output
 from byheart.cli.base import Run, command
 from byheart.cli.output import Styled
+from byheart.common import extras
+from byheart.common.home import default_home, is_url
 from byheart.core import DEFAULT_USER
-from byheart.home import default_home, is_url
 from byheart.memory import Memory
 
 _LINK_HOURS = 8

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from byheart import history
 from byheart.cli import output, views
 from byheart.cli.base import Group, Run, TextCommand, command
 from byheart.cli.output import Styled
-from byheart.times import day
+from byheart.common.times import day
+from byheart.core import history
 
 
 @command("list")

@@ -6,9 +6,9 @@ from byheart import tokens
 from byheart.cli import output, views
 from byheart.cli.base import Group, Run, command
 from byheart.cli.output import Styled
+from byheart.common.times import day
 from byheart.errors import InvalidInputError
 from byheart.memory import Memory
-from byheart.times import day
 from byheart.tokens import Token
 
 

@@ -5,8 +5,8 @@ import click
 from byheart.cli import output, views
 from byheart.cli.base import Run, command
 from byheart.cli.output import Styled
+from byheart.common.times import day
 from byheart.records import Change
-from byheart.times import day
 
 
 @command()

@@ -12,7 +12,7 @@ from byheart.integrations.hosts.scratch import Scratch
 from byheart.integrations.hosts.transcript import Conversation, catch_up
 from byheart.store import sessions
 from byheart.tools import Tools
-from byheart.toolspec import ToolResult
+from byheart.tools.spec import ToolResult
 
 WRITING_TOOLS = ("save_note", "delete_note")
 PATIENCE = 3.0  # Claude Code writes its transcript a moment after it acts

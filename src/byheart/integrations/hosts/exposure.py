@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from byheart.common.messages import Call
 from byheart.formats.claude_code import brings_outside
-from byheart.messages import Call
 
 Row = dict[str, Any]
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from byheart import context, drafts, times
+from byheart import context
+from byheart.common import drafts, times
+from byheart.common.entries import Filter
 from byheart.core import Core
-from byheart.entries import Filter
 from byheart.guard import secrets
 from byheart.integrations.hosts import calls
 from byheart.integrations.hosts.scratch import Scratch

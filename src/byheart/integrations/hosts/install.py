@@ -12,9 +12,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import click
 
+from byheart.common.home import expanded
 from byheart.errors import InvalidInputError
 from byheart.guard.trust import HOST_PREFIX
-from byheart.home import expanded
 from byheart.integrations.hosts.calls import WRITING_TOOLS
 from byheart.integrations.hosts.failures import TIMEOUT
 from byheart.integrations.hosts.hooks import EVENTS

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from byheart.home import default_home, expanded, file_name, make_private
+from byheart.common.home import default_home, expanded, file_name, make_private
 
 _KEPT_SECONDS = 30 * 24 * 3600  # a session that is resumed later still is only read again from its start
 

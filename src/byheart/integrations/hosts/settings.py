@@ -10,9 +10,9 @@ from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
 
-from byheart import extras
+from byheart.common import extras
+from byheart.common.home import make_private
 from byheart.errors import InvalidInputError, StorageError
-from byheart.home import make_private
 
 Table = MutableMapping[str, Any]
 

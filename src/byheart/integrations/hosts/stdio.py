@@ -7,12 +7,12 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from byheart import extras
+from byheart.common import extras
 from byheart.integrations.hosts import calls
 from byheart.integrations.hosts.scratch import Scratch
 from byheart.integrations.mcp import MemoryServer, Request, on_thread
 from byheart.memory import Memory
-from byheart.toolspec import ToolResult
+from byheart.tools.spec import ToolResult
 
 with extras.needs("mcp"):
     import anyio

@@ -6,14 +6,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from byheart import answers, messages, recording, repository
-from byheart.core import Core
+from byheart.common import messages, repository
+from byheart.common.messages import Message
+from byheart.core import Core, recording
 from byheart.errors import InvalidInputError
 from byheart.formats.claude_code import message_of
 from byheart.integrations.hosts.exposure import Row, Sources
 from byheart.integrations.hosts.scratch import Scratch
-from byheart.messages import Message
 from byheart.store import sessions
+from byheart.tools import answers
 
 _BATCH = 200
 _CHECKED = 512  # bytes before the offset, by which a rewritten transcript is noticed

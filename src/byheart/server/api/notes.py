@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel, Field
 
-from byheart.drafts import MAX_LABEL, MAX_NOTE, MAX_TAGS
-from byheart.entries import Kind
-from byheart.records import Erased, Hit, Note, Origin, Pending, Saved, Scope, Status
+from byheart.common.drafts import MAX_LABEL, MAX_NOTE, MAX_TAGS
+from byheart.records import Erased, Hit, Kind, Note, Origin, Pending, Saved, Scope, Status
 from byheart.server.api.calls import Arguments, Call
 
 MAX_BATCH = 1000

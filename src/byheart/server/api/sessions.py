@@ -9,7 +9,7 @@ from byheart.records import Erased, Session, Turn
 from byheart.server.api.calls import Arguments, Call
 from byheart.server.api.notes import When
 from byheart.server.rights import ServedMemory
-from byheart.toolspec import Api, ToolResult
+from byheart.tools.spec import Api, ToolResult
 
 MAX_MESSAGES = 10_000
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from byheart import history, messages
+from byheart.common import messages
+from byheart.common.terms import terms
+from byheart.core import history
 from byheart.records import Hit, Turn
 from byheart.search.cues import CUES
 from byheart.search.excerpt import excerpt
 from byheart.server.pages import wording
-from byheart.terms import terms
 
 _NEVER_SEEN = "\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f"
 # Emoji and many scripts need these, so they are shown only where a note is under suspicion.

@@ -5,11 +5,12 @@ from typing import Any
 
 from fastapi import Response
 
-from byheart import browsing, revising, times
+from byheart.common import times
 from byheart.errors import ByheartError, InvalidInputError, SecretError
 from byheart.records import Note
 from byheart.server.pages import door, render
 from byheart.server.pages.visit import Visit, explained, nowhere
+from byheart.upkeep import browsing, revising
 
 _BLANK = dict.fromkeys(("text", "topic", "tags", "scope", "expires", "pinned", "not_a_secret"), "")
 

@@ -2,11 +2,11 @@
 
 from fastapi import Response
 
-from byheart import browsing, drafts, review
-from byheart.browsing import Topic, Window
-from byheart.entries import Kind
-from byheart.records import Note, Scope, Status
+from byheart.common import drafts
+from byheart.records import Kind, Note, Scope, Status
 from byheart.server.pages.visit import Visit
+from byheart.upkeep import browsing, review
+from byheart.upkeep.browsing import Topic, Window
 
 _HITS = 100  # ranked once for all pages, so that none repeats another
 _TURNS = 50

@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from byheart import times
+from byheart.common import times
 from byheart.server.pages import display, wording
 
 _HEADERS = {

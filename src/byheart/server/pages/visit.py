@@ -10,13 +10,13 @@ from urllib.parse import parse_qsl, urlencode
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from byheart import browsing
 from byheart.core import Core
 from byheart.errors import ByheartError, NotFoundError
 from byheart.memory import Memory
 from byheart.server import problems
 from byheart.server.access import Caller, authenticate
 from byheart.server.pages import door, render, wording
+from byheart.upkeep import browsing
 
 _PASSING = ("done", "change")  # parameters of a notice, which no link carries on
 

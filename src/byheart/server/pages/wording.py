@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from byheart import times
+from byheart.common import times
 
 ORIGINS = {"person": "", "agent": "by an agent", "external": "unverified, from outside"}
 ROLES = {"user": "You", "assistant": "Assistant", "tool": "Tool", "system": "System", "developer": "Developer"}

@@ -1,0 +1,1 @@
+"""Looking after a memory as a whole: browsing, reviewing, consolidating, moving and erasing."""
