@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from subprocess import PIPE
 
+import chart
 import texts
 from texts import take
 
@@ -70,7 +71,7 @@ class Race:
 
     def fill(self):
         seconds, empty = defaultdict(list), [worker for worker in self.workers if not worker.folder.exists()]
-        for done in range(0, max(worker.size for worker in empty), 1000):
+        for done in range(0, max((worker.size for worker in empty), default=0), 1000):
             batch = take(self.items, 1000)
             for worker in empty:
                 if done < worker.size:
@@ -166,6 +167,7 @@ def main():
     parser.add_argument("--large", type=int, help="also time byheart at this size")
     parser.add_argument("--calls", type=int, default=300)
     parser.add_argument("--keep", metavar="FOLDER", help="keep the stores here, and fill only those that are missing")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg")
     options = parser.parse_args()
     wanted = ["tokenizer.json", "onnx/model.onnx", "onnx/model_quantized.onnx"]
     models = snapshot_download("Xenova/all-MiniLM-L6-v2", allow_patterns=wanted)
@@ -192,6 +194,9 @@ def main():
         race.byheart.stop()
         race.crowded()
     print(race.table())
+    if options.chart:
+        title = f"{options.size:,} {options.kind}, embedding included. Shorter is better."
+        options.chart.write_text(chart.svg(title, race.figures, figure), encoding="utf-8")
 
 
 if __name__ == "__main__":
