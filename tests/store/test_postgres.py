@@ -124,3 +124,22 @@ def test_a_forked_child_leaves_its_parents_connections_alone(postgres):
         print(os.wait()[1], memory.notes())
     """
     assert run_python(code, postgres) == "0 []\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_memory_that_crosses_a_fork_gets_connections_of_its_own(postgres):
+    code = """if True:
+        import os, sys, byheart
+        memory = byheart.Memory(sys.argv[1], user="ana")
+        def backends():
+            found = set()
+            for _ in range(20):
+                with memory.core.store.read() as ledger:
+                    found.add(ledger.value("SELECT pg_backend_pid()"))
+            return found
+        parents = backends()
+        if not os.fork():
+            sys.exit(len(backends() & parents))
+        print(os.wait()[1], memory.notes())
+    """
+    assert run_python(code, postgres) == "0 []\n"

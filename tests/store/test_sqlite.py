@@ -1,10 +1,11 @@
+import os
 import shutil
 import stat
 from contextlib import closing
 
 import apsw
 import pytest
-from helpers import texts
+from helpers import run_python, texts
 
 from byheart import InvalidInputError, Memory, StorageError
 from byheart.store import schema
@@ -108,3 +109,30 @@ def test_a_change_reads_no_more_rows_as_the_store_grows(memory):
     few = steps("Has a poodle.")
     memory.remember_many(f"Room {number}" for number in range(300))
     assert steps("Plays chess.") < 2 * few
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_keeps_its_notes_when_the_parent_closes(home):
+    code = """if True:
+        import os, signal, sys, byheart
+        signal.alarm(60)
+        inherited = byheart.Memory(sys.argv[1])
+        inherited.remember("Likes tea.")
+        (opened, tell_opened), (closed, tell_closed) = os.pipe(), os.pipe()
+        if not os.fork():
+            signal.alarm(60)
+            own = byheart.Memory(sys.argv[1])
+            os.write(tell_opened, b".")
+            os.read(closed, 1)
+            own.record("s", [{"role": "user", "content": "Hello"}])
+            try:
+                inherited.notes()
+            except byheart.StorageError as error:
+                print("fork" in str(error), flush=True)
+            os._exit(0)
+        os.read(opened, 1)
+        inherited.close()
+        os.write(tell_closed, b".")
+        print(os.wait()[1], len(byheart.Memory(sys.argv[1]).sessions()))
+    """
+    assert run_python(code, str(home)) == "True\n0 1\n"

@@ -46,8 +46,16 @@ class Postgres:
     def __init__(self, url: str, owner: str) -> None:
         self.owner, self.address = owner, f"{url} {owner}"
         self._conninfo, self.location = _parsed(url)
-        with self._explained(), _pools_lock:
-            self._pool = _pools.get((os.getpid(), url)) or _pools.setdefault((os.getpid(), url), self._start())
+        with self._explained():
+            self._pool()
+
+    def _pool(self) -> ConnectionPool[_Wire]:
+        """This process's own. On its parent's connections, a forked child would get answers to others' questions."""
+        key = os.getpid(), self._conninfo
+        if key not in _pools:
+            with _pools_lock:
+                _pools[key] = _pools.get(key) or self._start()
+        return _pools[key]
 
     def _start(self) -> ConnectionPool[_Wire]:
         with self._connect() as wire:  # directly, since a pool would hide why it cannot connect
@@ -86,14 +94,14 @@ class Postgres:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self._explained(), self._pool.connection() as wire:  # which commits, or rolls back
+        with self._explained(), self._pool().connection() as wire:  # which commits, or rolls back
             try:
                 if begin:
                     wire.execute(begin.encode(), prepare=False)
                 yield partial(_run, wire.cursor(binary=True))
             finally:
                 if wire.broken:  # the server has probably restarted, so the other connections are dead too
-                    self._pool.drain()
+                    self._pool().drain()
 
     @contextmanager
     def hold(self, session: str) -> Iterator[None]:

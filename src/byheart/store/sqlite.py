@@ -5,6 +5,7 @@ import json
 import os
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from byheart.store.database import AMONG, HELD, PATIENCE, Connection, Row
 APPLICATION_ID = int.from_bytes(b"byht")
 _PAUSE = 0.002
 _creating = threading.Lock()
+_opened: "weakref.WeakSet[SQLite]" = weakref.WeakSet()
 
 # Every key starts with the owner, which here is the same in all rows. Unless it is told so, the planner takes that
 # column for a selective one, and scans a whole table where it should use an index.
@@ -35,7 +37,7 @@ _REMEDIES: dict[type[Exception], str] = {
     apsw.CorruptError: f"is damaged. {_RESTORE}",
     apsw.NotADBError: f"is damaged, or is not a database. {_RESTORE}",
     apsw.BusyError: f"stayed locked by another process for {PATIENCE} seconds. Try again.",
-    apsw.ConnectionClosedError: "has been closed. Open a new Memory.",
+    apsw.ConnectionClosedError: "has been closed, or was opened before this process forked. Open a new Memory.",
 }
 
 
@@ -55,6 +57,7 @@ class SQLite:
             except BaseException:
                 self._connection.close()
                 raise
+        _opened.add(self)
 
     def _prepare(self) -> None:
         self._run("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8000000", {})
@@ -167,6 +170,13 @@ class SQLite:
     def close(self) -> None:
         with self._lock, self._explained():
             self._connection.close()
+            _opened.discard(self)
+
+    def _is_idle(self) -> bool:
+        if not self._lock.acquire(blocking=False):
+            return False
+        self._lock.release()
+        return not self._connection.in_transaction
 
     @contextmanager
     def _explained(self, path: Path | None = None) -> Iterator[None]:
@@ -178,6 +188,23 @@ class SQLite:
                 type(error), f"cannot be used ({cause}). Check the path, permissions and disk space."
             )
             raise StorageError(f"{path or self.path} {remedy}") from error
+
+
+def _close_inherited() -> None:
+    """A forked child has its parent's connections without their file locks, and SQLite would let new ones share them.
+
+    The parent, taking itself to be alone, would then delete the log that the child writes to.
+    """
+    inherited = list(_opened)
+    if not all(database._is_idle() for database in inherited):  # closing would undo part of the parent's transaction
+        return
+    for database in inherited:
+        database._connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        database.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_inherited)
 
 
 def _create(path: Path) -> None:
