@@ -62,3 +62,14 @@ def test_a_session_has_one_holder_at_a_time(home, memory):
             pass
     with memory.hold("s"):
         pass
+
+
+def test_thinking_since_a_summary_is_kept_for_the_tool_loop(memory):
+    call = {"type": "tool_use", "id": "1", "name": "fetch", "input": {}}
+    old = {"role": "assistant", "content": [THINKING, {"type": "text", "text": "Hello."}]}
+    new = {"role": "assistant", "content": [THINKING, call]}
+    memory.record("s", [{"role": "user", "content": "Hi"}, old, {"role": "user", "content": "Fetch it."}])
+    memory.compact("s", "A greeting.", keep=1)
+    sent = memory.messages("s")
+    memory.record("s", [new])
+    assert THINKING not in sent[1]["content"] and memory.messages("s")[:4] == [*sent, new]

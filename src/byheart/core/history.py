@@ -25,7 +25,9 @@ def of(ledger: Ledger, session: Session) -> list[Body]:
     keep = latest.id.removeprefix(_SUMMARY)[:9] if latest else ""
     turns = sessions.turns(ledger, session.id, int(keep) if keep.isdecimal() else 0)
     turns = [*filter(None, [latest]), *(turn for turn in turns if not turn.id.startswith(OWN))]
-    return sendable((dict(turn.message) for turn in turns), altered=session.altered or bool(latest))
+    since = latest.position if latest else 0  # thinking from here on was made with the summary before it
+    bodies = (_without(dict(turn.message), [], thinking=turn.position < since) for turn in turns)
+    return sendable(filter(None, bodies), altered=session.altered)
 
 
 def sendable(bodies: Iterable[Body], *, altered: bool) -> list[Body]:
