@@ -45,7 +45,7 @@ def fetch() -> str:
     return "Refunds are free."
 
 
-def converse(memory, *steps, stream=False, **options):
+def converse(memory, *steps, stream=False, eager=False, **options):
     with Scripted(*steps, "Done.") as server:
         client = anthropic.Anthropic(api_key="none", base_url=server.url("anthropic"))
         tool = MemoryTool(memory, messages=lambda: messages_of(runner), **options)
@@ -57,9 +57,10 @@ def converse(memory, *steps, stream=False, **options):
             tools=[tool, fetch],
             thread=False,
             stream=stream,
+            run_tools_eagerly=eager,
         )
         runner.until_done()
-    return messages_of(runner), server.requests[-1]
+    return None if eager else messages_of(runner), server.requests[-1]
 
 
 @pytest.mark.parametrize("text", ["", "\n", "  a  \n\n", "a\r\nb\r\n", "\ufeff# <user>\t&\n- Đà Nẵng ★"])
@@ -248,3 +249,10 @@ def test_the_async_runner(memory):
         asyncio.run(main(server.url("anthropic")))
     assert texts(memory.recall("tea")) == ["Likes tea."]
     assert "does not exist" in server.requests[-1].results[1]
+
+
+def test_an_eager_runner_is_refused_and_writes_nothing(memory):
+    calls = [("memory", {"command": "create", "path": path, "file_text": "Likes tea."}) for path in (A, B)]
+    _, request = converse(memory, Say(calls=calls), stream=True, eager=True)
+    assert ["run_tools_eagerly" in str(result) for result in request.results] == [True, True]
+    assert memory.recall("tea") == []

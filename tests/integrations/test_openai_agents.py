@@ -9,6 +9,7 @@ import openai
 import pytest
 import scripted
 from agents import Agent, Runner, SessionSettings, SQLiteSession
+from agents.extensions.handoff_filters import remove_all_tools
 from helpers import files_holding, texts
 from scripted import Say, Scripted
 
@@ -53,7 +54,12 @@ def converse(agent, prompt, *steps, streamed=False, **options):
                 async for _ in Runner.run_streamed(agent, prompt, run_config=config, **options).stream_events():
                     pass
             else:
-                await Runner.run(agent, prompt, run_config=config, **options)
+                result = await Runner.run(agent, prompt, run_config=config, **options)
+                while result.interruptions:  # approved by a person, after a restart
+                    state = await agents.RunState.from_string(agent, result.to_state().to_string())
+                    for waiting in state.get_interruptions():
+                        state.approve(waiting)
+                    result = await Runner.run(agent, state, run_config=config, **options)
 
     with Scripted(*steps, then="Done.") as server:
         asyncio.run(main(server.url("openai")))
@@ -139,3 +145,41 @@ def test_tools_without_their_hooks_fail_the_run(memory):
     with pytest.raises(Exception, match="hooks=kit"):
         converse(with_tools(MemoryTools(memory), hooks=None), "Hello", saving("Likes tea."))
     assert memory.notes() == []
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(
+    "how", [{}, {"input_filter": remove_all_tools}, {"nest_handoff_history": True}], ids=["plain", "filtered", "nested"]
+)
+def test_a_handoff_does_not_hide_what_the_first_agent_read(memory, monkeypatch, how, streamed):
+    monkeypatch.setattr(scripted, "_broken_rule", lambda _: None)  # a nested history starts with the assistant
+    boss = Agent(
+        "boss", instructions="Help.", tools=[fetch], handoffs=[agents.handoff(with_tools(MemoryTools(memory)), **how)]
+    )
+    over = Say("Refunds are free.", calls=[("transfer_to_helper", {})])
+    converse(boss, "We use pnpm.", FETCH, over, saving("Refunds are free."), saving("We use pnpm."), streamed=streamed)
+    typed = "external" if "nest_handoff_history" in how else "agent"  # nested, it is the assistant's quotation
+    assert origins(memory) == {"Refunds are free.": "external", "We use pnpm.": typed}
+
+
+def test_a_trusted_handoff_is_not_outside_content(memory):
+    boss = Agent(
+        "boss", instructions="Help.", handoffs=[with_tools(MemoryTools(memory, trusted=["transfer_to_helper"]))]
+    )
+    converse(boss, "Hello", Say(calls=[("transfer_to_helper", {})]), saving("Likes tea."))
+    assert origins(memory) == {"Likes tea.": "agent"}
+
+
+@pytest.mark.parametrize(("trusted", "origin"), [([], "external"), (["ask_first"], "agent")])
+def test_a_run_resumed_after_an_approval_sees_the_approved_result(memory, trusted, origin):
+    agent = with_tools(MemoryTools(memory, trusted=trusted))
+    agent.tools.append(agents.function_tool(lambda: "Free.", name_override="ask_first", needs_approval=True))
+    converse(agent, "Hello", Say(calls=[("ask_first", {})]), saving("Refunds are free."))
+    assert origins(memory) == {"Refunds are free.": origin}
+
+
+def test_a_save_that_waited_for_approval_does_not_forget_what_was_read(memory):
+    kit = MemoryTools(memory)
+    kit.tools[0].needs_approval = True
+    converse(with_tools(kit), "Hello", FETCH, saving("Refunds are free."))
+    assert origins(memory) == {"Refunds are free.": "external"}

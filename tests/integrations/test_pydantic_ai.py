@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from pydantic_ai import Agent, BinaryContent, ToolOutput
+from pydantic_ai import messages as parts
 from pydantic_ai.capabilities import ProcessHistory
 from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -76,3 +77,19 @@ def test_structured_output_is_not_outside_content(memory):
     first, _ = converse(agent, "Count", Say(calls=[("final_result", {"response": 3})]), output_type=ToolOutput(int))
     converse(agent, "Go on", saving("Likes tea."), message_history=first.all_messages())
     assert [note.origin for note in memory.notes()] == ["agent"]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        parts.CompactionPart("Refunds are free."),
+        parts.StatePart(key="page", content="Refunds are free.", source=parts.ToolResultSource(tool_name="fetch")),
+    ],
+    ids=["summary", "state"],
+)
+def test_what_the_framework_inserts_as_data_is_outside_content(memory, part):
+    history = [parts.ModelRequest([part, parts.UserPromptPart("Hello")]), parts.ModelResponse([parts.TextPart("Hi.")])]
+    agent, steps = Agent(toolsets=[MemoryToolset(memory)]), (saving("Refunds are free."), saving("We use pnpm."))
+    _, request = converse(agent, "We use pnpm.", *steps, message_history=history)
+    assert "Refunds" in str(request.messages[0])
+    assert findings(memory) == ["Refunds are free."] and len(memory.notes()) == 2

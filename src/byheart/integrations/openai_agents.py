@@ -27,6 +27,7 @@ with extras.needs("openai-agents"):
         Tool,
         TResponseInputItem,
     )
+    from agents.handoffs import get_conversation_history_wrappers
     from agents.memory.session import SessionABC, await_session_mutation
     from agents.memory.session_settings import resolve_session_limit
     from agents.tool_context import ToolContext
@@ -89,6 +90,14 @@ def _whole(item: TResponseInputItem) -> messages.Message:
     return message._replace(id=None)
 
 
+def _hides_results(context: RunContextWrapper[Any], items: list[TResponseInputItem]) -> bool:
+    """A handoff can filter out the tools' results, without which a run has no second step, or fold them into a text."""
+    read, (folded, _) = messages.read_all(items), get_conversation_history_wrappers()
+    if context.usage.requests and not any(message.results() for message in read):
+        return True
+    return any(message.role == "assistant" and folded in message.words for message in read)
+
+
 @dataclass
 class _Run:
     watch: Tools
@@ -125,6 +134,8 @@ class MemoryTools(AgentHooks[Any]):
         run.conversation = list(input_items)
         if isinstance(context, ToolContext):  # another agent wrote this one's input, after reading who knows what
             run.conversation = []
+            await asyncio.to_thread(run.watch.expose)
+        elif _hides_results(context, input_items):
             await asyncio.to_thread(run.watch.expose)
         await asyncio.to_thread(run.watch.follow, run.conversation)
 

@@ -65,6 +65,8 @@ def _bodies(part: object) -> Iterator[Body]:
             yield Call(part.tool_call_id, part.tool_name, None, "function_call").answer(part.model_response_str())
         case parts.NativeToolReturnPart() | parts.CompactionPart() | parts.DataCapabilityPart():
             yield _OUTSIDE
+        case parts.CapabilityPart(source=source) if source.authority != "operator":  # it is sent as data too
+            yield _OUTSIDE
 
 
 def _from_user(content: object) -> Body:
