@@ -119,3 +119,15 @@ def test_an_embedder_that_returns_nonsense_fails_clearly(result):
 
     with pytest.raises(EmbeddingError, match="broken"):
         encode_vectors(Broken(), [Source("note", "x")])
+
+
+@pytest.mark.parametrize("variable", ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])
+def test_the_cache_is_found_where_the_hubs_client_puts_it(tmp_path, monkeypatch, variable):
+    for name in ("refs/main", "snapshots/abc/model.onnx", "snapshots/abc/tokenizer.json"):
+        (path := tmp_path / "cache/models--a--b" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("abc")
+    monkeypatch.delenv("HF_HUB_CACHE", raising=False)
+    monkeypatch.setenv("SCRATCH", str(tmp_path))
+    monkeypatch.setenv(variable, "$SCRATCH/cache")
+    monkeypatch.setattr(model_files, "_download", pytest.fail)
+    assert model_files.from_hub("a/b").tokenizer == path

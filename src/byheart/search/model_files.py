@@ -39,7 +39,8 @@ def _look_in(folder: Path) -> ModelFiles | None:
 def _cached(model: str) -> ModelFiles | None:
     """Read the hub's documented cache layout, since importing its client takes longer than loading the model."""
     hub_home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
-    cache = Path(os.environ.get("HF_HUB_CACHE") or Path(hub_home, "hub")).expanduser()
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or Path(hub_home, "hub")
+    cache = Path(os.path.expandvars(named)).expanduser()
     repository = cache / f"models--{model.replace('/', '--')}"
     main = repository / "refs" / "main"
     return _look_in(repository / "snapshots" / main.read_text().strip()) if main.is_file() else None
