@@ -13,6 +13,7 @@ from hosting import BYHEART, npm_install, repository
 from mcp import Client, MCPError, types
 
 from byheart import Memory
+from byheart.integrations.hosts import lease
 from byheart.integrations.hosts.stdio import LocalServer
 from byheart.integrations.mcp import build_server
 
@@ -112,6 +113,48 @@ async def test_the_project_follows_the_clients_roots(home, tmp_path, mode):
             assert f"({project})" in await call(client, "save_note", content=f"This is {project}.")
             resource = await client.read_resource("byheart://project")
             assert resource.contents[0].text.count("This is") == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+async def test_reads_share_the_roots_and_the_store_until_the_roots_change(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(lease, "SECONDS", 600)
+    roots, asked, opened = [repository(tmp_path / "shop")], [], []
+
+    async def list_roots(context):
+        asked.append(roots[0])
+        return types.ListRootsResult(roots=[types.Root(uri=roots[0].as_uri())])
+
+    server = LocalServer(lambda root: opened.append(root) or Memory(home, project=root), None)
+    async with Client(server, list_roots_callback=list_roots, mode="legacy") as client:
+        await call(client, "save_note", content="This is the shop.")
+        for _ in range(5):
+            assert "the shop" in await call(client, "recall_notes")
+        assert (len(asked), len(opened)) == (1, 2)
+        roots[0] = repository(tmp_path / "cafe")
+        await client.send_roots_list_changed()
+        assert "the shop" not in await call(client, "recall_notes")
+    assert not list(home.rglob("*-wal"))
+
+
+async def test_a_home_that_is_moved_between_reads_is_left_alone(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(lease, "SECONDS", 600)
+    async with Client(LocalServer(lambda root: Memory(home), None)) as client:
+        await call(client, "save_note", content="Likes tea.")
+        assert "tea" in await call(client, "recall_notes")
+        home.rename(tmp_path / "moved")
+        assert "tea" not in await call(client, "recall_notes")
+        await call(client, "save_note", content="Likes rye.")
+    with Memory(home) as new, Memory(tmp_path / "moved") as moved:
+        assert (texts(new.notes()), texts(moved.notes())) == (["Likes rye."], ["Likes tea."])
+
+
+async def test_an_idle_server_holds_no_file_open(home, monkeypatch):
+    monkeypatch.setattr(lease, "SECONDS", 0.01)
+    async with Client(LocalServer(lambda root: Memory(home), None)) as client:
+        await call(client, "recall_notes")
+        with anyio.fail_after(30):
+            while list(home.rglob("*-wal")):
+                await anyio.sleep(0.01)
 
 
 class Wire:
