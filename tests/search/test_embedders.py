@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
+from helpers import run_python
 
 from byheart.common.entries import Source
 from byheart.errors import EmbeddingError, InvalidInputError
@@ -131,3 +132,18 @@ def test_the_cache_is_found_where_the_hubs_client_puts_it(tmp_path, monkeypatch,
     monkeypatch.setenv(variable, "$SCRATCH/cache")
     monkeypatch.setattr(model_files, "_download", pytest.fail)
     assert model_files.from_hub("a/b").tokenizer == path
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_embeds_and_exits():
+    code = """if True:
+        import os, signal, sys
+        from byheart.search.embedders import DEFAULT_MODEL, load_embedder
+        embedder = load_embedder(DEFAULT_MODEL)
+        vector = embedder.embed(["tea"])
+        if not os.fork():
+            signal.alarm(30)
+            sys.exit(int((embedder.embed(["tea"]) != vector).any()))
+        print(os.wait()[1])
+    """
+    assert run_python(code) == "0\n"

@@ -1,8 +1,10 @@
 """A sentence model running on onnxruntime."""
 
+import ctypes
 import json
 import os
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,6 +20,7 @@ from byheart.search.model_files import ModelFiles
 
 _MAX_TOKENS = 384
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_sessions: "weakref.WeakSet[onnxruntime.InferenceSession]" = weakref.WeakSet()
 
 
 class OnnxModel:
@@ -85,7 +88,19 @@ def _load_session(files: ModelFiles, threads: int) -> onnxruntime.InferenceSessi
     # A thread that spins between steps takes the core from other busy threads and processes.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4  # failures are raised
-    return onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
+    _sessions.add(session)
+    return session
+
+
+def _never_free_sessions() -> None:
+    """They work in a forked child, but freeing one, as at exit, waits for ever for threads that only the parent has."""
+    for session in _sessions:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_never_free_sessions)
 
 
 def _load_tokenizer(files: ModelFiles) -> tokenizers.CompiledTokenizer:
