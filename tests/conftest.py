@@ -6,6 +6,8 @@ import uuid
 import pytest
 
 from byheart import Memory, core
+from byheart.search import model_files
+from byheart.search.embedders import DEFAULT_MODEL
 from byheart.store import schema
 
 
@@ -13,6 +15,13 @@ def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     if marked("stores") and not marked("local"):
         metafunc.parametrize("home", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _model():
+    """Download it now, or the notice would land in the output of whichever test came first."""
+    if not os.environ.get("BYHEART_MODEL_DIR"):
+        model_files.from_hub(DEFAULT_MODEL)
 
 
 @pytest.fixture(autouse=True)
