@@ -6,30 +6,38 @@ python3 scripts/run.py test [pytest's options]
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BIN = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 
 
 def run(program, *arguments, **options):
-    if code := subprocess.run([BIN / program, *arguments], **options).returncode:
+    if code := subprocess.run([program, *arguments], **options).returncode:
         sys.exit(code)
 
 
 def install(requirement):
     """Install the project, unless this requirement was installed from the same pyproject.toml."""
-    stamp = ROOT / ".venv" / f"installed{requirement}"
+    stamp = VENV / f"installed{requirement}"
     wanted = (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Installing into .venv ...", flush=True)
-    venv.create(ROOT / ".venv", with_pip=True)
-    run("python", "-m", "pip", "install", "--quiet", "--editable", requirement, cwd=ROOT)
+    new = not VENV.exists()
+    try:
+        # Not venv.create, which copies the interpreter: some builds work only through a link.
+        run(sys.executable, "-m", "venv", VENV)
+        run(BIN / "python", "-m", "pip", "install", "--quiet", "--editable", requirement, cwd=ROOT)
+    except BaseException:
+        if new:  # or a second try with another Python would still run this one
+            shutil.rmtree(VENV, ignore_errors=True)
+        raise
     stamp.write_bytes(wanted)
 
 
@@ -42,14 +50,14 @@ def demo():
             ["recall", "which foods should I avoid?"],
         ):
             print("\n$ byheart", shlex.join(arguments), flush=True)
-            run("byheart", *arguments, cwd=home, env=os.environ | {"BYHEART_HOME": home})
+            run(BIN / "byheart", *arguments, cwd=home, env=os.environ | {"BYHEART_HOME": home})
         print("\n$ cat default/user.md")
         print(Path(home, "default", "user.md").read_text(encoding="utf-8"), end="")
 
 
 def test(*options):
     install(".[dev]")
-    run("pytest", "--numprocesses", "auto", "-ra", *options, cwd=ROOT)
+    run(BIN / "pytest", "--numprocesses", "auto", "-ra", *options, cwd=ROOT)
 
 
 if __name__ == "__main__":
