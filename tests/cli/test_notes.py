@@ -1,4 +1,6 @@
+import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -139,6 +141,25 @@ def test_edit_reports_what_changed_in_the_file(cli, editor):
     assert cli("edit") == "No note changed.\n"
 
 
+def test_edit_tells_its_own_changes_from_an_agents(cli, monkeypatch):
+    cli.save("Lives in Berlin.")
+
+    def save_twice_beside_an_agent(filename):
+        with Memory() as agent:
+            for old, new, other in (("Berlin", "Lisbon", "Has a cat."), ("Lisbon", "Porto", "Plays the cello.")):
+                Path(filename).write_text(Path(filename).read_text().replace(old, new))
+                agent.remember(other, origin="agent")
+
+    monkeypatch.setattr("click.edit", save_twice_beside_an_agent)
+    out = cli("edit", terminal=True)
+    assert out.startswith("Changed 1 note")
+    assert "was  Lives in Berlin." in out
+    assert "Has a cat." not in out
+    for change in re.findall(r"byheart undo (\d+)", out):
+        cli("undo", change)
+    assert sorted(cli.texts("list")) == ["Has a cat.", "Lives in Berlin.", "Plays the cello."]
+
+
 def test_edit_replaces_one_note_and_keeps_the_rest_of_it(cli, editor):
     id = cli.save("Lives in Berlin.", "--topic", "home", "--expires", "2999-01-01")
     note = cli.json("edit", id, "Lives in Lisbon.")["note"]
@@ -151,7 +172,7 @@ def test_edit_replaces_one_note_and_keeps_the_rest_of_it(cli, editor):
 def test_edit_fails_without_a_working_editor(cli, editor, monkeypatch):
     assert "no terminal" in cli.fails("edit")
     editor("sys.exit(3)")
-    assert "failed" in cli.fails("edit")
+    assert "failed. Check $VISUAL" in cli.fails("edit")
     editor("'café', encoding='cp1252'")
     assert "UTF-8" in cli.fails("edit", cli.save("Likes tea."))
     monkeypatch.setenv("VISUAL", "'unclosed")

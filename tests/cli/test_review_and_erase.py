@@ -37,6 +37,23 @@ def test_review_in_bulk(cli, waiting):
     assert (texts(memory.notes()), memory.waiting()) == (["Finding two."], 1)
 
 
+def test_dropping_all_spares_likely_duplicates_unless_they_are_named(cli):
+    for text in ("The user likes green tea.", "The user really likes green tea."):
+        cli.save(text)
+    assert [item["kind"] for item in cli.json("review")] == ["duplicate"]
+    cli("review", "--drop", "all", terminal=True)
+    assert len(cli.texts("list")) == 2
+    cli("review", "--kind", "duplicate", "--drop", "all", terminal=True)
+    assert cli.texts("list") == ["The user likes green tea."]
+
+
+def test_erase_looks_for_a_session_before_it_asks(cli):
+    assert "no session" in cli.fails("erase", "--session", "s", terminal=True)
+    with Memory() as memory:
+        memory.record("s", [{"role": "user", "content": "Hello."}])
+    assert "its 1 turn" in cli.run("erase", "--session", "s", stdin=b"n\n", terminal=True).err
+
+
 def test_erase_asks_first_and_offers_what_says_the_same(cli, home):
     id = cli.save("Allergic to quinces.")
     with Memory() as memory:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from byheart import StorageError, formats
+from byheart import Memory, StorageError, formats
 from byheart.search import model_files
 from byheart.search.embedders import DEFAULT_MODEL
 
@@ -46,11 +46,48 @@ def test_the_files_name_chooses_markdown(cli):
 
 @pytest.mark.parametrize("command", [["export", "-o"], ["backup"]])
 def test_no_file_is_overwritten(cli, command):
+    cli.save("Likes tea.")
     assert cli.json(*command, "copy")["bytes"] == Path("copy").stat().st_size
     Path("mine").write_text("precious")
     assert "already exists" in cli.fails(*command, "mine")
     assert Path("mine").read_text() == "precious"
     assert "missing/copy" in cli.fails(*command, "missing/copy")
+
+
+@pytest.mark.parametrize("command", [["export", "-o"], ["backup"]])
+def test_a_tilde_that_no_shell_expanded_is_the_home_folder(cli, command, tmp_path, monkeypatch):
+    cli.save("Likes tea.")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert cli.json(*command, "~/copy")["bytes"] == (tmp_path / "copy").stat().st_size
+
+
+def test_a_mistyped_user_is_not_backed_up_exported_or_erased_in_silence(cli):
+    id = cli.save("Likes tea.", "--user", "ana")
+    assert "nothing to back up for user anna" in cli.fails("backup", "copy", "--user", "anna")
+    assert not Path("copy").exists()
+    assert "no notes or sessions of user anna" in cli.run("export", "--user", "anna").err
+    erased = cli.run("erase", "--all", "--yes", "--user", "anna")
+    assert (erased.out, "no notes or sessions of user anna" in erased.err) == ("", True)
+    cli("forget", id, "--user", "ana")
+    cli("backup", "copy", "--user", "ana")  # history alone is worth keeping
+    assert "everything of user ana" in cli("erase", "--all", "--yes", "--user", "ana")
+
+
+def test_importing_a_backup_says_how_to_restore_it(cli):
+    cli.save("Likes tea.")
+    cli("backup", "copy")
+    assert "To restore a backup" in cli.fails("import", "copy")
+
+
+def test_import_counts_history_apart_and_not_as_waiting(cli):
+    with Memory() as memory:
+        memory.remember("Likes tea.")
+        memory.forget(memory.remember("The vendor is cheap.", origin="external").note.id)
+    cli("export", "-o", "copy")
+    out = cli("import", "copy", "--user", "ana")
+    assert "2 notes into the user scope, 1 of them replaced, forgotten or expired." in out
+    assert "to review" not in out
 
 
 @pytest.mark.parametrize(("failure", "code"), [(StorageError("The disk failed."), 1), (KeyboardInterrupt(), 130)])

@@ -82,7 +82,8 @@ def test_markdown_may_begin_with_a_bracket(read, line):
         ("- a\n- Zürich".encode("latin-1"), r"not UTF-8 text \(line 2\)"),
         (b"- fine\n" * 5000 + b"\xff", "line 5001"),
         ("- tea".encode("utf-16"), "UTF-8"),
-        (b"SQLite format 3\0", "binary"),
+        (b"GIF89a\1\0", "binary"),
+        (b"SQLite format 3\0", "restore a backup"),
         (" \n", "empty"),
         ('{"entities": [{"name": "a"}], "relations": []}', "shape"),
         ('{"name": "a", "version": "1", "files": ["dist"]}', "shape"),
@@ -91,7 +92,7 @@ def test_markdown_may_begin_with_a_bracket(read, line):
         ("<!DOCTYPE html><p>Hi", "shape"),
         ('{"type": "byheart-export", "version": 2}\n', "newer"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_refusals(read, content, message):
     with pytest.raises(InvalidInputError, match=message):

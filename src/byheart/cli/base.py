@@ -11,6 +11,7 @@ from typing import Any, get_args
 import click
 
 from byheart.common.drafts import MAX_NOTE
+from byheart.common.items import Project
 from byheart.core import DEFAULT_USER
 from byheart.errors import InvalidInputError
 from byheart.memory import Memory
@@ -32,6 +33,14 @@ class Run:
     def memory(self) -> Memory:
         memory = Memory(self.home, user=self.user, project=working_folder() if self.project is None else self.project)
         return click.get_current_context().find_root().with_resource(memory)
+
+    @property
+    def whose(self) -> str:
+        return f"user {self.user} in {self.memory.home}"
+
+    def holds_nothing(self) -> bool:
+        """Opening a memory creates it, so this is all that a mistyped --user or --home looks like."""
+        return all(isinstance(record, Project) for record in self.memory.dump())
 
     @property
     def at_terminal(self) -> bool:

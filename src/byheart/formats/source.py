@@ -19,6 +19,7 @@ TOO_DEEP = "it is nested too deeply, or a number is too long"
 _HEAD = 4096
 _FIRST_ROWS = 50
 _ZIP = (b"PK\3\4", b"PK\5\6")
+_SQLITE = b"SQLite format 3\0"
 _BINARY = re.compile(r"[\0-\x06]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FENCED = re.compile(r"(\s*)```(?:json)?(\n.*)```\s*", re.DOTALL)  # as it is copied from a chat
@@ -41,7 +42,13 @@ class Source:
         self.is_zip = False
         if not self.is_folder:
             with self.binary() as file:
-                self.is_zip = file.read(4) in _ZIP
+                magic = file.read(len(_SQLITE))
+            if magic == _SQLITE:
+                raise InvalidInputError(
+                    f"{path} is a database. To restore a backup, copy it to HOME/USER/memory.db in a new home. "
+                    "To merge it with this one, run byheart export there, and import that."
+                )
+            self.is_zip = magic.startswith(_ZIP)
         if status.st_size > MAX_BYTES and not self.is_zip:  # an export's pictures are never read
             raise InvalidInputError(f"{path} is over 2 GB, the most that one import takes. Split it.")
 

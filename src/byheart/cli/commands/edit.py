@@ -10,7 +10,10 @@ from byheart.cli import output, views
 from byheart.cli.base import Run, TextCommand, command, scope_option, text_of
 from byheart.cli.output import Styled
 from byheart.errors import InvalidInputError, SecretError
-from byheart.records import Saved, Scope
+from byheart.memory import Memory
+from byheart.records import Note, Saved, Scope
+
+_RECENT = 1000  # changes to look through for those that the editor made
 
 
 @command(cls=TextCommand)
@@ -67,23 +70,24 @@ def _editor_errors() -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise InvalidInputError("The editor did not save UTF-8, so the note is unchanged. Set it to UTF-8.") from None
+    except click.ClickException as error:
+        raise InvalidInputError(f"{error.message}. Check $VISUAL or $EDITOR.") from None
     except ValueError as error:
         raise InvalidInputError(f"The editor cannot be started ({error}). Correct $VISUAL or $EDITOR.") from None
 
 
 def _edit_file(run: Run, scope: Scope) -> None:
-    path = run.memory.path(scope)
-    before = {note.id: note for note in run.memory.notes(scope=scope)}
+    memory = run.memory
+    path = memory.path(scope)
+    before = {note.id: note for note in memory.notes(scope=scope)}
+    start = max((change.id for change in memory.changes(limit=1)), default=0)
     with _editor_errors():
         click.edit(filename=str(path))
-    after = {note.id: note for note in run.memory.notes(scope=scope)}
-    gone = [run.memory.get(id) for id in before if id not in after]
-    successors = {note.replaced_by for note in gone}
-    changes = {
-        "added": [note for id, note in after.items() if id not in before and id not in successors],
-        "changed": [note for id, note in after.items() if id in successors or before.get(id, note) != note],
-        "forgotten": [note for note in gone if note.status == "forgotten"],
-    }
+    # Agents may have written meanwhile, and each save in the editor may be a change of its own.
+    edits = [change.id for change in memory.changes(limit=_RECENT) if change.id > start and change.kind == "edit"]
+    changes, earlier = _differences(memory, scope, before)
+    if not edits:
+        changes = {verb: [] for verb in changes}
     if run.json:
         return output.as_json({"path": path, **changes})
     for verb, notes in changes.items():
@@ -92,4 +96,24 @@ def _edit_file(run: Run, scope: Scope) -> None:
             output.say(Styled(verb.capitalize(), "good"), f" {output.count(len(notes), 'note')} in {where}.")
         for note in notes:
             views.note(note)
-    return output.hint("To take this back: byheart undo" if any(changes.values()) else "No note changed.")
+            if note.id in earlier:
+                output.entry("was".rjust(len(note.id)), views.brief(earlier[note.id].text), style="dim")
+    undo = ", then ".join(f"byheart undo {id}" for id in edits)
+    return output.hint(f"To take this back: {undo}" if any(changes.values()) else "No note changed.")
+
+
+def _differences(
+    memory: Memory, scope: Scope, before: dict[str, Note]
+) -> tuple[dict[str, list[Note]], dict[str, Note]]:
+    """What a person added, changed and forgot; and by each new version's id, the note that it replaced."""
+    after = {note.id: note for note in memory.notes(scope=scope)}
+    gone = [memory.get(id) for id in before if id not in after]
+    earlier = {memory.versions(note.id)[-1].id: note for note in gone if note.replaced_by}
+    written = [note for id, note in after.items() if id not in before and note.origin == "person"]
+    moved = [note for id, note in after.items() if before.get(id, note) != note]
+    changes = {
+        "added": [note for note in written if note.id not in earlier],
+        "changed": [note for note in written if note.id in earlier] + moved,
+        "forgotten": [note for note in gone if note.status == "forgotten"],
+    }
+    return changes, earlier

@@ -32,16 +32,28 @@ def erase(run: Run, id: str | None, session: str | None, everything: bool, every
     if id is not None:
         erased = _note(run, id, everywhere, yes)
     elif session is not None:
-        _confirm(yes, f"Erase session {output.safe(session)}")
+        if not yes:
+            _confirm(f"Erase session {session} and its {output.count(len(run.memory.turns(session)), 'turn')}")
         erased = run.memory.erase_session(session)
     else:
-        _confirm(yes, f"Erase all the memory of user {output.safe(run.user)}")
-        run.memory.erase_all()
-        erased = Erased((), (), ())
+        return _everything(run, yes)
     if run.json:
         return output.as_json(erased)
-    output.say(Styled("Erased", "good"), f" {', '.join(erased.ids) or session or 'everything'}.")
+    output.say(Styled("Erased", "good"), f" {', '.join(erased.ids) or session}.")
     return _left(erased, "Still there, saved in that session:" if session else "Still there, saying the same:")
+
+
+def _everything(run: Run, yes: bool) -> None:
+    if not yes:
+        _confirm(f"Erase all the memory of {run.whose}")
+    empty = run.holds_nothing()
+    run.memory.erase_all()
+    if empty:
+        output.warn(f"There were no notes or sessions of {run.whose}. Check --user and --home.")
+    if run.json:
+        output.as_json(Erased((), (), ()))
+    elif not empty:
+        output.say(Styled("Erased", "good"), f" everything of {run.whose}.")
 
 
 def _note(run: Run, id: str, everywhere: bool, yes: bool) -> Erased:
@@ -49,7 +61,7 @@ def _note(run: Run, id: str, everywhere: bool, yes: bool) -> Erased:
         if not run.json:
             for version in run.memory.versions(id):
                 views.note(version)
-        _confirm(yes, "Erase this note and its versions")
+        _confirm("Erase this note and its versions")
         same = run.memory.erase(id, dry_run=True)
         if (same.notes or same.turns) and not everywhere and not run.json:
             _left(same, "These say the same:")
@@ -57,8 +69,8 @@ def _note(run: Run, id: str, everywhere: bool, yes: bool) -> Erased:
     return run.memory.erase(id, everywhere=everywhere)
 
 
-def _confirm(yes: bool, what: str) -> None:
-    if not yes and not click.confirm(f"{what}, for good?", err=True):
+def _confirm(what: str) -> None:
+    if not click.confirm(f"{output.safe(what)}, for good?", err=True):
         raise click.ClickException("Nothing was erased.")
 
 

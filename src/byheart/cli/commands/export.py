@@ -10,6 +10,7 @@ import click
 from byheart.cli import output
 from byheart.cli.base import Run, command
 from byheart.cli.output import Styled
+from byheart.common.home import expanded
 from byheart.errors import InvalidInputError, StorageError
 
 _NEW_FILE = click.Path(path_type=Path, readable=False)
@@ -39,8 +40,10 @@ def export(run: Run, format: str | None, path: Path | None) -> None:
     if path is None:
         output.document(pieces)
     else:
-        _write_new(path, pieces)
+        _write_new(expanded(path), pieces)
         _show(run, "Exported", path)
+    if run.holds_nothing():
+        output.warn(f"There are no notes or sessions of {run.whose}. Check --user and --home.")
 
 
 @command()
@@ -53,8 +56,10 @@ def backup(run: Run, path: Path) -> None:
     Examples:
       byheart backup memory-backup.db
     """
+    if run.holds_nothing():  # or a scheduled job with the wrong home would succeed for years
+        raise InvalidInputError(f"There is nothing to back up for {run.whose}. Check --user and --home.")
     run.memory.backup(path)
-    _show(run, "Backed up", path.expanduser())
+    _show(run, "Backed up", path)
 
 
 def _write_new(path: Path, pieces: Iterable[str]) -> None:
@@ -76,6 +81,7 @@ def _write_new(path: Path, pieces: Iterable[str]) -> None:
 
 
 def _show(run: Run, verb: str, path: Path) -> None:
+    path = path.expanduser()
     size = path.stat().st_size
     if run.json:
         output.as_json({"path": path, "bytes": size})

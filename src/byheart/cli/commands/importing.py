@@ -61,8 +61,10 @@ def import_(run: Run, path: Path, scope: Scope | None, from_user: str | None, dr
 
 def _show(report: Report, dry_run: bool) -> None:
     verb = Styled("Would import" if dry_run else "Imported", "good")
+    retired = Counter(note.project for note in report.notes if note.status not in ("active", "held"))
     for project, number in Counter(note.project for note in report.notes).items():
-        output.say(verb, f" {output.count(number, 'note')} into {views.scope_name(project)}.")
+        history = f", {retired[project]:,} of them replaced, forgotten or expired" if retired[project] else ""
+        output.say(verb, f" {output.count(number, 'note')} into {views.scope_name(project)}{history}.")
     shown = report.notes if dry_run else report.notes[:_SHOWN]
     for note in shown:  # the ids of a dry run mean nothing
         output.entry(" -" if dry_run else note.id, views.brief(note.text), note.topic or "")
@@ -78,7 +80,8 @@ def _show(report: Report, dry_run: bool) -> None:
         output.say(f"Already there: {report.known:,}.")
     for skipped in report.skipped:
         output.say(Styled("Skipped", "warn"), f" {skipped.where}: {skipped.reason}")
-    views.waiting(sum(note.status == "held" or note.origin == "external" for note in report.notes) * (not dry_run))
+    if not dry_run:
+        views.waiting(sum(n.status == "held" or (n.status, n.origin) == ("active", "external") for n in report.notes))
     if dry_run:
         output.hint("This was a dry run: nothing was changed.")
     elif report.change and (report.notes or report.turns):

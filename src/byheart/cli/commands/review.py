@@ -23,7 +23,8 @@ _WITHHELD = "(shown only in a terminal)"
 def review(run: Run, kind: str | None, listing: bool, approve: tuple[str, ...], drop: tuple[str, ...]) -> None:
     """Approve, edit or drop the notes that wait for you.
 
-    An approved note becomes yours, and is loaded into sessions. Deciding needs a terminal.
+    An approved note becomes yours, and is loaded into sessions. Deciding needs a terminal. Likely duplicates
+    are often different facts, so `all` takes them in only with --kind duplicate.
 
     Examples:
       byheart review
@@ -33,7 +34,7 @@ def review(run: Run, kind: str | None, listing: bool, approve: tuple[str, ...], 
     waiting = [item for item in run.memory.review() if kind in (None, item.kind)]
     if approve or drop:
         run.require_terminal("Approving and dropping")
-        _in_bulk(run, [item.note.id for item in waiting], approve, drop)
+        _in_bulk(run, [item.note.id for item in waiting if kind or item.kind != "duplicate"], approve, drop)
     elif run.json:
         output.as_json([_as_shown(run, item) for item in waiting])
     elif listing or not run.at_terminal or not waiting:
@@ -63,7 +64,7 @@ def _in_bulk(run: Run, waiting: list[str], approve: tuple[str, ...], drop: tuple
 def one_by_one(run: Run, waiting: list[Pending]) -> None:
     for number, item in enumerate(waiting, 1):
         _show(item, f"{number} of {len(waiting)} · ")
-        first = "[a]pprove both" if item.twin else "[a]pprove"
+        first = f"Both stay unless you drop {item.note.id}: [a]pprove it" if item.twin else "[a]pprove"
         choices = click.Choice(list("aedsq"), case_sensitive=False)
         answer = click.prompt(f"{first}, [e]dit, [d]rop, [s]kip or [q]uit", "s", type=choices, show_choices=False)
         if answer == "q":
