@@ -8,12 +8,12 @@ from contextlib import ExitStack, asynccontextmanager
 from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
+from byheart.common.items import Record
 from byheart.core import DEFAULT_USER, Location
 from byheart.memory import Memory
 from byheart.search.embedders import Embedder
 from byheart.tools import Tools
 from byheart.tools.spec import Api, Schema
-from byheart.upkeep.transfer import Record
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

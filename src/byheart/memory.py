@@ -10,6 +10,7 @@ from byheart import context
 from byheart.common import drafts, times
 from byheart.common.entries import Filter
 from byheart.common.home import expanded
+from byheart.common.items import Item, Record, Report
 from byheart.common.messages import Message, read_all
 from byheart.common.times import When
 from byheart.core import DEFAULT_USER, Core, Location, history, recording
@@ -191,7 +192,7 @@ class Memory:
 
     def turns(self, session: str) -> list[Turn]:
         with self._store.read() as ledger:
-            return sessions.turns(ledger, sessions.get(ledger, drafts.name_of(session, "A session's id")).id)
+            return sessions.turns(ledger, sessions.get(ledger, session).id)
 
     def projects(self) -> list[str]:
         with self._store.read() as ledger:
@@ -204,13 +205,13 @@ class Memory:
     def messages(self, session: str) -> list[dict[str, Any]]:
         """A session's history, ready to send to the provider that it came from."""
         with self._store.read() as ledger:
-            return history.of(ledger, sessions.get(ledger, drafts.name_of(session, "A session's id")))
+            return history.of(ledger, sessions.get(ledger, session))
 
     def compact(self, session: str, summary: str, *, keep: int) -> None:
         """From now on, `messages` gives this summary in place of the turns before position `keep`."""
         text, keep = secrets.redact(drafts.note_text(summary, drafts.MAX_KEYED_NOTE)), drafts.count_of(keep, "keep")
         with self._store.write() as ledger:
-            known = sessions.get(ledger, drafts.name_of(session, "A session's id"))
+            known = sessions.get(ledger, session)
             ledger.begin("record")
             message = history.summary(text, min(keep, known.turns), outside=known.outside)
             sessions.append(ledger, session, "", [Said(message, "external" if known.outside else "agent")], None)
@@ -260,7 +261,7 @@ class Memory:
     def unforget(self, id: str) -> Note:
         with self._live.writing("unforget") as book:
             row = rows.get(book.ledger, id)
-            status = guard.status_for(row.origin, row.text, row.topic, row.key, *rows.tags_of(row.tags))
+            status: Status = "held" if guard.steers(row.record(book.ledger.now)) else "active"
             return book.unforget(row, status).record(book.ledger.now)
 
     def review(self) -> list[Pending]:
@@ -310,17 +311,17 @@ class Memory:
 
     def adopt(
         self,
-        items: Iterable[transfer.Item],
+        items: Iterable[Item],
         *,
         scope: Scope | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
-    ) -> transfer.Report:
+    ) -> Report:
         """Import what `byheart.formats` has read, as one change. Notes go to the open project, if there is one."""
         run = transfer.Import(self._live, self._finder, self.project, scope).run
         return run(items, dry_run=dry_run, progress=progress)
 
-    def dump(self) -> Iterator[transfer.Record]:
+    def dump(self) -> Iterator[Record]:
         """Every project, note and session of the user, from one snapshot."""
         self.core.every_file()
         with self._store.snapshot() as ledger:

@@ -3,20 +3,20 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from byheart.common import drafts, extras, repository, times
+from byheart.common import drafts, extras, repository, threads, times
 from byheart.common.drafts import Draft
 from byheart.common.entries import Filter
 from byheart.common.home import default_home, expanded, file_name, is_url
 from byheart.core import hits
 from byheart.core.finder import Finder
 from byheart.core.live import Live
-from byheart.errors import ByheartWarning, InvalidInputError
+from byheart.errors import ByheartError, ByheartWarning, InvalidInputError
 from byheart.guard import notes as guard
-from byheart.guard import secrets
 from byheart.records import Hit, Note, Saved, Scope
 from byheart.search.embedders import Embedder
 from byheart.store import projects, rows
@@ -27,6 +27,8 @@ from byheart.store.notes import Notebook
 from byheart.store.sqlite import SQLite
 
 Location = str | os.PathLike[str]
+
+_Written = tuple[list[tuple[rows.NoteRow, bool]], Ledger]  # each note, and whether it was there already
 
 _SIMILAR = 3
 _RELEVANT = 5
@@ -90,7 +92,7 @@ class Core:
             old = rows.get(ledger, replaces[0])
         project = old.project if scope is None else project
         draft = guard.draft(text, project=project, replaces=replaces, key=old.key, **options)
-        if draft.origin == "agent" and (old.origin == "external" or old.status == "held"):
+        if (old.status == "held" and draft.origin != "person") or (old.origin, draft.origin) == ("external", "agent"):
             return draft  # whose topic and tags nobody has vouched for
         return draft._replace(
             topic=old.topic if options.get("topic") is None else draft.topic,
@@ -98,17 +100,26 @@ class Core:
             pinned=draft.pinned or bool(old.pinned),
         )
 
+    def is_finding(self, text: str) -> bool:
+        """Whether a finding says this. Where its conversation cannot be seen, a model may just be repeating it."""
+        self.live.sync()
+        with self.store.read() as ledger:
+            same = rows.by_digest(ledger, ledger.digest(drafts.note_text(text, drafts.MAX_NOTE)))
+        return any(row.origin == "external" for row in same)
+
     def save(self, draft: Draft) -> Saved:
         """The model and the disk take about as long, so the note is written on another thread while it is embedded."""
-        from concurrent.futures import ThreadPoolExecutor
-
         head = self.live.sync()
         self.finder.embedder(head)  # which refuses another model than the store's, before anything is written
-        with ThreadPoolExecutor(1) as writer:
-            writer.submit(self.finder.settle, head)  # first, or the index would set about embedding the new note too
-            writing = writer.submit(self._write, [draft])
-            encoded = self.finder.encode(head, rows.note_source(draft.text, draft.topic, draft.tags))
-        [(row, duplicate)], ledger = writing.result()
+
+        def write() -> _Written:
+            with suppress(ByheartError):  # a failing index must not cost the note
+                self.finder.settle(head)  # first, or the index would set about embedding the new note too
+            return self._write([draft])
+
+        source = rows.note_source(draft.text, draft.topic, draft.tags)
+        written, encoded = threads.together(write, lambda: self.finder.encode(head, source))
+        [(row, duplicate)], ledger = written
         if not duplicate:
             self.finder.fill(encoded.model, [(row.seq, ledger.head.revision, encoded.vectors)])
         close = self._close_to(head, encoded, _SIMILAR + 1 + len(draft.replaces))
@@ -121,7 +132,7 @@ class Core:
         self.finder.absorb(len(written))
         return [Saved(row.record(ledger.now), duplicate, (), ledger.change) for row, duplicate in written]
 
-    def _write(self, checked: Sequence[Draft]) -> tuple[list[tuple[rows.NoteRow, bool]], Ledger]:
+    def _write(self, checked: Sequence[Draft]) -> _Written:
         with self.live.writing("remember") as book:
             return [_saved(book, draft) for draft in checked], book.ledger
 
@@ -136,13 +147,15 @@ class Core:
             return hits.notes(ledger, matches)
 
     def search(self, query: str, filter: Filter, limit: int) -> list[Hit]:
-        query = _query(query)
+        query = drafts.query_of(query)
         matches = self.finder.search(self.live.sync(), "search", query, filter, limit)
         with self.store.read() as ledger:
             return hits.hits(ledger, query, matches)
 
-    def bearing_on(self, message: str) -> list[Note]:
-        matches = self.finder.search(self.live.sync(), "bearing", _query(message), self._loadable(), _RELEVANT)
+    def bearing_on(self, message: str, *, loadable: bool = True) -> list[Note]:
+        """The few notes that a new message calls for. Unless they must be `loadable`, findings are among them."""
+        filter = self._loadable()._replace(loadable=loadable)
+        matches = self.finder.search(self.live.sync(), "bearing", message, filter, _RELEVANT)
         with self.store.read() as ledger:
             return hits.notes(ledger, matches)
 
@@ -167,8 +180,7 @@ def _opened(home: Location, user: str) -> tuple[Path | str, Database]:
 def _saved(book: Notebook, draft: Draft) -> tuple[rows.NoteRow, bool]:
     for id in draft.replaces:
         guard.refuse_retiring(rows.get(book.ledger, id).record(book.ledger.now), draft.origin)
-    return book.save(draft._replace(replaces=()) if draft.status == "held" else draft)
-
-
-def _query(text: str) -> str:
-    return secrets.redact(drafts.query_of(text))  # the embedder may be a service
+    row, duplicate = book.save(draft._replace(replaces=()) if draft.status == "held" else draft)
+    if duplicate:
+        drafts.tags_of(rows.tags_of(row.tags))  # which have been pooled, and may now be too many
+    return row, duplicate

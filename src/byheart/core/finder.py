@@ -1,4 +1,4 @@
-"""Join the store to the search index: embed texts, keep the index current, and read hits back."""
+"""Join the store to the search index: embed texts, keep the index current, and rank."""
 
 import threading
 import warnings
@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from byheart.common import drafts
 from byheart.common.entries import Filter, Match, Source
 from byheart.common.terms import encode_terms
 from byheart.errors import ByheartWarning, EmbeddingError, InvalidInputError, StorageError
+from byheart.guard import secrets
 from byheart.search.embedders import DEFAULT_MODEL, Embedder, load_embedder
 from byheart.store import entries, rows, sessions
 from byheart.store.entries import Encoded
@@ -153,6 +155,7 @@ class Finder:
     ) -> list[Match]:
         from byheart.search.query import Query
 
+        text = secrets.redact(drafts.query_of(text))  # the embedder may be a service
         index, unembedded = self._index(head)
         if unembedded:
             index, _ = self._index(self.embed_late(_LATE_LIMIT))

@@ -13,8 +13,7 @@ EXCERPT = 600
 
 
 def notes(ledger: Ledger, matches: Sequence[Match]) -> list[Note]:
-    found = rows.by_seq(ledger, (match.seq for match in matches))
-    return [found[match.seq].record(ledger.now) for match in matches if match.seq in found]
+    return [row.record(ledger.now) for row in rows.in_order(ledger, [match.seq for match in matches])]
 
 
 def hits(ledger: Ledger, query: str, matches: Sequence[Match]) -> list[Hit]:

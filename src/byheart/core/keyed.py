@@ -12,7 +12,6 @@ from byheart.common.entries import Filter
 from byheart.common.times import When
 from byheart.core import Core
 from byheart.guard import notes as guard
-from byheart.guard import secrets
 from byheart.records import Origin, Scope
 from byheart.store import keys, rows
 from byheart.store.keys import Listed
@@ -45,8 +44,7 @@ class Keyed:
     def search(self, query: str, seqs: Iterable[int], limit: int) -> dict[int, float]:
         """The scores of those among these notes that match best, by seq and best first."""
         filter = Filter(times.now(), self._project, "note", seqs=tuple(seqs))
-        text = secrets.redact(drafts.query_of(query))  # the embedder may be a service
-        matches = self._core.finder.search(self._core.live.sync(), "search", text, filter, limit)
+        matches = self._core.finder.search(self._core.live.sync(), "search", query, filter, limit)
         return {match.seq: match.score for match in matches}
 
 
@@ -65,8 +63,7 @@ class Reader:
 
     def load(self, seqs: Sequence[int]) -> list[NoteRow]:
         """These notes in this order, whatever their status, but for any that was erased a moment ago."""
-        found = rows.by_seq(self._ledger, seqs)
-        return [found[seq] for seq in seqs if seq in found]
+        return rows.in_order(self._ledger, seqs)
 
 
 class Writer(Reader):

@@ -60,6 +60,11 @@ def status_for(origin: Origin, *texts: str | None) -> Status:
     return "held" if origin != "person" and why_held(*texts) else "active"
 
 
+def steers(note: Note) -> bool:
+    """Whether the note would be held if it were saved now."""
+    return status_for(note.origin, note.text, note.topic, note.key, *note.tags) == "held"
+
+
 def why_held(*texts: str | None) -> str | None:
     # A keyed note keeps its BOM and its CRLFs, which hide nothing.
     return steering.reason("\n".join(filter(None, texts)).removeprefix("\ufeff").replace("\r\n", "\n"))

@@ -1,7 +1,7 @@
-"""What a token's bearer may do. Every rule for an agent's token is here, and what is not named is refused."""
+"""What a token's bearer may do. Every rule for an agent's token is here."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -18,8 +18,13 @@ from byheart.store import origins, rows
 from byheart.store.ledger import Ledger
 from byheart.tools import Tools
 
-# These are safe as they are: they show no held note, and change nothing.
-_OPEN = {"close", "context", "messages", "projects", "recall", "sessions", "turns", "waiting"}
+# Inherited as they are, since they show no held note and change nothing. A test fails for any public method of
+# `Memory` that is neither here nor in `AgentMemory`.
+OPEN = {"close", "context", "messages", "projects", "recall", "sessions", "turns", "waiting"}
+
+
+def _closed(name: str) -> Callable[..., NoReturn]:
+    return lambda *arguments, **options: _refuse(f"use `{name}`")
 
 
 class ServedMemory(Memory):
@@ -33,6 +38,23 @@ class ServedMemory(Memory):
 
 class AgentMemory(ServedMemory):
     """An agent's: it cannot speak for the person, overrule them, or see what waits for them."""
+
+    adopt = _closed("adopt")
+    approve = _closed("approve")
+    backup = _closed("backup")
+    changes = _closed("changes")
+    check = _closed("check")
+    dump = _closed("dump")
+    erase = _closed("erase")
+    erase_all = _closed("erase_all")
+    erase_session = _closed("erase_session")
+    hold = _closed("hold")
+    path = _closed("path")
+    reembed = _closed("reembed")
+    review = _closed("review")
+    undo = _closed("undo")
+    unforget = _closed("unforget")
+    update = _closed("update")
 
     def remember(self, text: str, **options: Any) -> Saved:
         return _without_held_labels(super().remember(**self._as_agent({"text": text, **options})))
@@ -48,10 +70,7 @@ class AgentMemory(ServedMemory):
             _refuse("pin a note, or say that it holds no secret")
         for id in drafts.several(item.get("replaces"), "replaces"):
             _refuse_pinned(self.get(id))  # the store checks again, under its lock
-        with self._store.read() as ledger:  # saying a finding again must not make it trusted
-            same = rows.by_digest(ledger, ledger.digest(drafts.note_text(item["text"], drafts.MAX_NOTE)))
-        is_finding = any(row.origin == "external" for row in same)
-        return {**item, "origin": "external" if is_finding else item.get("origin", "agent")}
+        return {**item, "origin": "external" if self.core.is_finding(item["text"]) else item.get("origin", "agent")}
 
     def get(self, id: str) -> Note:
         return _shown(super().get(id))
@@ -118,7 +137,7 @@ def _is_held(note: Note) -> bool:
     """Dropping or replacing a held note does not make it fit to show."""
     if note.status in ("active", "held"):
         return note.status == "held"
-    return guard.status_for(note.origin, note.text, note.topic, *note.tags) == "held"
+    return guard.steers(note)
 
 
 def _shown(note: Note) -> Note:
@@ -131,8 +150,3 @@ def _without_held_labels(saved: Saved) -> Saved:
     """The text of a held duplicate is the caller's own, but its topic and tags are another writer's."""
     held = saved.duplicate and saved.note.status == "held"
     return replace(saved, note=replace(saved.note, topic=None, tags=())) if held else saved
-
-
-# So a method that `Memory` gains later is closed to agents until it is thought about here.
-for _name in {name for name in vars(Memory) if name[0] != "_"} - _OPEN - {"record", *vars(AgentMemory)}:
-    setattr(AgentMemory, _name, lambda *_, _name=_name, **__: _refuse(f"use `{_name}`"))

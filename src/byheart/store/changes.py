@@ -15,7 +15,23 @@ _CHANGES = """SELECT rev, kind, at, undone_by FROM revisions r WHERE owner = :ow
     AND EXISTS (SELECT 1 FROM journal WHERE owner = :owner AND change = r.rev) ORDER BY rev DESC LIMIT :limit"""
 
 
-def recent(ledger: Ledger, limit: int, where: str = "TRUE", rev: int = 0) -> list[Change]:
+def recent(ledger: Ledger, limit: int, before: int | None = None) -> list[Change]:
+    """The latest changes, or the latest before this one."""
+    return _select(ledger, limit, "rev < :rev", before or ledger.head.revision + 1)
+
+
+def find(ledger: Ledger, id: int) -> Change | None:
+    return next(iter(_select(ledger, 1, "rev = :rev", id)), None)
+
+
+def latest_to(ledger: Ledger, seq: int, since: int) -> int | None:
+    """The latest change to a note after that revision."""
+    sql = "SELECT max(change) FROM journal WHERE owner = :owner AND change > :since AND seq = :seq"
+    found: int | None = ledger.value(sql, since=since, seq=seq)
+    return found
+
+
+def _select(ledger: Ledger, limit: int, where: str, rev: int) -> list[Change]:
     changes = []
     for change, kind, at, undone_by in ledger.rows(_CHANGES.format(where), limit=limit, rev=rev):
         sql = "SELECT count(*), count(after), max(seq) FROM journal WHERE owner = :owner AND change = :change"
@@ -33,7 +49,7 @@ def journal_turns(ledger: Ledger, seqs: list[int]) -> None:
 def undo(book: Notebook, id: int | None) -> Change:
     """Reverse a change. By default that is the last one still standing, so that repeated calls walk backwards."""
     ledger = book.ledger
-    found = recent(ledger, 1, "undone_by IS NULL AND kind != 'undo'" if id is None else "rev = :rev", id or 0)
+    found = _select(ledger, 1, "undone_by IS NULL AND kind != 'undo'" if id is None else "rev = :rev", id or 0)
     if not found:
         raise NotFoundError("There is nothing to undo." if id is None else f"There is no change {id} to undo.")
     [change] = found

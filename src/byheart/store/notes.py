@@ -61,7 +61,7 @@ class Notebook:
         else:
             row = self.put(None, row._replace(place=replaced[0].place) if replaced else row)
         ended = self.ledger.now if draft.at is None else draft.at
-        for old in replaced:
+        for old in () if twin and row.status == "held" else replaced:  # a held note has no effect
             if old.seq != row.seq:
                 self._retire(old, row, ended)
         return row, bool(twin)

@@ -51,7 +51,12 @@ class NoteRow(NamedTuple):
 
 _SELECT = f"SELECT {', '.join(NoteRow._fields)} FROM notes WHERE owner = :owner AND "
 ACTIVE = "status = 'active' AND (expires IS NULL OR expires > :now)"
-STATUS = {"active": ACTIVE, "expired": "status = 'active' AND expires <= :now"}
+AWAITING = f"status IN ('held', 'active') AND (status = 'held' OR (origin = 'external' AND {ACTIVE}))"
+
+
+def has_status(status: Status) -> str:
+    """A condition, which may need the parameter `status`."""
+    return {"active": ACTIVE, "expired": "status = 'active' AND expires <= :now"}.get(status, "status = :status")
 
 
 def tags_of(stored: str) -> tuple[str, ...]:
@@ -74,6 +79,12 @@ def by_seq(ledger: Ledger, seqs: Iterable[int]) -> dict[int, NoteRow]:
     return {row[0]: NoteRow._make(row) for row in ledger.among(_SELECT + "seq IN (:numbers)", seqs)}
 
 
+def in_order(ledger: Ledger, seqs: Sequence[int]) -> list[NoteRow]:
+    """These notes in this order, but for any that was erased a moment ago."""
+    found = by_seq(ledger, seqs)
+    return [found[seq] for seq in seqs if seq in found]
+
+
 def by_digest(ledger: Ledger, digest: int) -> list[NoteRow]:
     return select(ledger, "digest = :digest AND key IS NULL", digest=digest)
 
@@ -92,7 +103,7 @@ def get(ledger: Ledger, id: str) -> NoteRow:
 
 def listed(ledger: Ledger, projects: Iterable[str], status: Status | None) -> list[NoteRow]:
     """The notes of these projects that have this status, oldest first."""
-    where = STATUS.get(status, "status = :status") if status else "TRUE"
+    where = has_status(status) if status else "TRUE"
     rows: list[NoteRow] = []
     for project in projects:
         rows += select(ledger, f"{where} AND project = :project AND key IS NULL", status=status, project=project)
@@ -119,8 +130,7 @@ def page(ledger: Ledger, projects: Sequence[str], filter: Filter, offset: int, l
     since, until = -(2**62) if filter.since is None else filter.since, 2**62 if filter.until is None else filter.until
     found = ledger.rows(sql, hidden="external" * filter.loadable, since=since, until=until, **scopes)
     seqs = [seq for seq, topic in found if filter.topics is None or (topic or "").casefold() in filter.topics]
-    notes = by_seq(ledger, seqs[offset : offset + limit])
-    return [notes[seq] for seq in seqs[offset : offset + limit] if seq in notes], len(seqs)
+    return in_order(ledger, seqs[offset : offset + limit]), len(seqs)
 
 
 def topics(ledger: Ledger, projects: Sequence[str], *, findings: bool) -> list[str]:
@@ -131,13 +141,10 @@ def topics(ledger: Ledger, projects: Sequence[str], *, findings: bool) -> list[s
     return [topic for (topic,) in ledger.rows(sql, hidden="" if findings else "external", **scopes)]
 
 
-AWAITING = f"status IN ('held', 'active') AND (status = 'held' OR (origin = 'external' AND {ACTIVE}))"
-
-
-def awaiting(ledger: Ledger, projects: Sequence[str]) -> list[NoteRow]:
-    """Held notes and findings, keyed or not."""
+def awaiting(ledger: Ledger, projects: Sequence[str]) -> list[int]:
+    """The seqs of the held notes and findings, keyed or not, oldest first."""
     sql = f"SELECT seq FROM notes WHERE owner = :owner AND {AWAITING} AND project IN (:first, :last)"
-    return sorted(by_seq(ledger, (seq for (seq,) in ledger.rows(sql, **in_scopes(projects)[1]))).values())
+    return sorted(seq for (seq,) in ledger.rows(sql, **in_scopes(projects)[1]))
 
 
 def unreviewed(ledger: Ledger, projects: Sequence[str], limit: int) -> list[NoteRow]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from byheart.common import drafts
 from byheart.common.entries import Source
 from byheart.common.messages import Body, Message
 from byheart.common.times import moment
@@ -34,7 +35,7 @@ def find(ledger: Ledger, id: str) -> Session | None:
 
 
 def get(ledger: Ledger, id: str) -> Session:
-    if session := find(ledger, id):
+    if session := find(ledger, drafts.name_of(id, "A session's id")):
         return session
     raise NotFoundError("There is no session with that id. List the sessions to see their ids.")
 
@@ -47,9 +48,16 @@ def listed(ledger: Ledger, project: str | None) -> list[Session]:
     )
 
 
-def turns(ledger: Ledger, session: str, start: int = 0) -> list[Turn]:
-    where = "session = :session AND position >= :start ORDER BY position"
-    return list(map(_turn, ledger.rows(_TURNS + where, session=session, start=start)))
+def turns(ledger: Ledger, session: str, start: int = 0, count: int = 2**31) -> list[Turn]:
+    where = "session = :session AND position >= :start ORDER BY position LIMIT :count"
+    return list(map(_turn, ledger.rows(_TURNS + where, session=session, start=start, count=count)))
+
+
+def position_at(ledger: Ledger, session: str, at: int | None) -> int:
+    """Where the session stood at that moment."""
+    sql = """SELECT position FROM turns WHERE owner = :owner AND session = :session AND at <= :at
+        ORDER BY position DESC LIMIT 1"""
+    return ledger.value(sql, session=session, at=at) or 0
 
 
 def last_with_prefix(ledger: Ledger, session: str, prefix: str) -> Turn | None:

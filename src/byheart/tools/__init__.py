@@ -136,7 +136,7 @@ class _Call:
         allowed = self._corrected_by(draft) if origin != self._writer and len(old) == 1 else []
         for note in old:
             guard.refuse_retiring(note, "agent" if note.id in allowed else self._writer)
-        if self._conversation is None and self._is_finding(draft):  # it may have been recalled where we cannot see
+        if self._conversation is None and self._core.is_finding(draft.text):
             draft = draft._replace(origin="external")
         return answers.saved(self._core.save(draft), [note.id for note in old])
 
@@ -184,11 +184,6 @@ class _Call:
         """What a sentence of the person's may replace: a note close to it, and only if they have just said it."""
         latest = [message for message in self._conversation or () if message.role == "user" and message.words][-1:]
         return [note.id for note in self._core.similar(draft)] if trust.was_typed(draft.text, latest) else []
-
-    def _is_finding(self, draft: Draft) -> bool:
-        with self._core.store.read() as ledger:
-            same = rows.by_digest(ledger, ledger.digest(draft.text))
-        return any(row.origin == "external" for row in same) and not draft.replaces
 
     def _visible(self, id: str) -> Note:
         self._core.live.sync()

@@ -7,8 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 from byheart.common import drafts
 from byheart.core import Core
 from byheart.records import Change, Note, Scope, Session, Status, Turn
-from byheart.store import changes, rows, sessions
-from byheart.store.ledger import Ledger
+from byheart.store import browse, changes, rows, sessions
+from byheart.store import projects as stored
 
 _T = TypeVar("_T")
 
@@ -53,26 +53,21 @@ class Topic(NamedTuple):
 def projects(core: Core) -> list[Project]:
     """The user scope and then every project, with how many notes each has and how many wait for a person."""
     core.live.sync()
-    sql = "SELECT project, count(*) FROM notes WHERE owner = :owner AND {} GROUP BY project"
     with core.store.read() as ledger:
-        names = sorted(
-            (name for (name,) in ledger.rows("SELECT name FROM projects WHERE owner = :owner")), key=str.lower
-        )
-        active: dict[str, int] = dict(ledger.rows(sql.format(f"{rows.ACTIVE} AND key IS NULL")))
-        waiting: dict[str, int] = dict(ledger.rows(sql.format(rows.AWAITING)))
+        names = sorted(stored.load(ledger), key=str.lower)
+        active, waiting = browse.count_by_project(ledger)
     return [Project(name, active.get(name, 0), waiting.get(name, 0)) for name in ["", *names]]
 
 
 def topics(core: Core, scope: Scope | None = None, status: Status = "active") -> list[Topic]:
     """The topics, the largest first and "no topic" last. Those that differ only in case are one, as for recall."""
-    where, parameters = _listed(core, scope, status)
     with core.store.read() as ledger:
-        counts = ledger.rows(f"SELECT topic, count(*) {where} GROUP BY topic", **parameters)
+        counts = browse.count_by_topic(ledger, _selection(core, scope, status))
     sizes: Counter[str] = Counter()
     spellings: dict[str, list[str]] = {}
-    for topic, count in sorted(counts, key=lambda row: (-row[1], row[0] or "")):
-        sizes[key := drafts.folded(topic or "")] += count
-        spellings.setdefault(key, []).append(topic or "")
+    for topic, count in sorted(counts.items(), key=lambda row: (-row[1], row[0])):
+        sizes[key := drafts.folded(topic)] += count
+        spellings.setdefault(key, []).append(topic)
     ranked = sorted(sizes.most_common(), key=lambda item: not item[0])
     return [Topic(spellings[key][0], count, tuple(spellings[key])) for key, count in ranked]
 
@@ -82,66 +77,45 @@ def notes(
 ) -> Page[Note]:
     """Pinned notes, then the newest."""
     core.live.sync()
-    where, parameters = _listed(core, scope, status)
-    if topic:
-        spellings = {f"topic{number}": spelling for number, spelling in enumerate(topic.spellings)}
-        where += f" AND coalesce(topic, '') IN (:{', :'.join(spellings)})"
-        parameters |= spellings
+    selection = _selection(core, scope, status)._replace(topics=topic.spellings if topic else ())
     with core.store.read() as ledger:
-        total = ledger.value(f"SELECT count(*) {where}", **parameters)
-        window = window.within(total)
-        sql = f"SELECT seq {where} ORDER BY pinned DESC, at DESC, seq DESC LIMIT :size OFFSET :start"
-        seqs = [seq for (seq,) in ledger.rows(sql, size=window.size, start=window.start, **parameters)]
-        found = rows.by_seq(ledger, seqs)
-    return Page([found[seq].record(ledger.now) for seq in seqs if seq in found], total, window)
+        window = window.within(total := browse.count_notes(ledger, selection))
+        found = browse.notes(ledger, selection, window.start, window.size)
+    return Page([row.record(ledger.now) for row in found], total, window)
 
 
-def _listed(core: Core, scope: Scope | None, status: Status) -> tuple[str, dict[str, str]]:
-    in_scope, parameters = rows.in_scopes(core.projects(scope))
-    has_status = rows.STATUS.get(drafts.choice(status, Status, "status"), "status = :status")
-    return f"FROM notes WHERE owner = :owner AND {has_status} AND {in_scope}", parameters | {"status": status}
+def _selection(core: Core, scope: Scope | None, status: Status) -> browse.Selection:
+    return browse.Selection(core.projects(scope), drafts.choice(status, Status, "status"))
 
 
 def session_list(core: Core, window: Window) -> Page[Session]:
     """The sessions of the open project and of none, the latest first."""
-    where = "FROM sessions WHERE owner = :owner AND project IN ('', :project) AND turns > 0"
     with core.store.read() as ledger:
-        total = ledger.value(f"SELECT count(*) {where}", project=core.project)
-        window = window.within(total)
-        sql = f"SELECT id {where} ORDER BY updated DESC, id LIMIT :size OFFSET :start"
-        ids = ledger.rows(sql, project=core.project, size=window.size, start=window.start)
-        return Page([session for (id,) in ids if (session := sessions.find(ledger, id))], total, window)
+        window = window.within(total := browse.count_sessions(ledger, core.project))
+        ids = browse.session_ids(ledger, core.project, window.start, window.size)
+        return Page([session for id in ids if (session := sessions.find(ledger, id))], total, window)
 
 
 def transcript(core: Core, id: str, window: Window) -> tuple[Session, Page[Turn]]:
     with core.store.read() as ledger:
-        session = sessions.get(ledger, drafts.name_of(id, "A session's id"))
+        session = sessions.get(ledger, id)
         window = window.within(session.turns)
-        return session, Page(turns_from(ledger, id, window.start, window.size), session.turns, window)
-
-
-def turns_from(ledger: Ledger, session: str, start: int, count: int) -> list[Turn]:
-    sql = """SELECT seq FROM turns WHERE owner = :owner AND session = :session AND position >= :start
-        ORDER BY position LIMIT :count"""
-    seqs = (seq for (seq,) in ledger.rows(sql, session=session, start=start, count=count))
-    return sorted(sessions.by_seq(ledger, seqs).values(), key=lambda turn: turn.position)
+        return session, Page(sessions.turns(ledger, id, window.start, window.size), session.turns, window)
 
 
 def changes_before(core: Core, change: int | None, limit: int) -> list[Change]:
     """The latest changes, or the latest before this one."""
-    head = core.live.sync()
+    core.live.sync()
     with core.store.read() as ledger:
-        return changes.recent(ledger, limit, "rev < :rev", change or head.revision + 1)
+        return changes.recent(ledger, limit, change)
 
 
 def change(core: Core, id: int) -> Change | None:
     with core.store.read() as ledger:
-        return next(iter(changes.recent(ledger, 1, "rev = :rev", id)), None)
+        return changes.find(ledger, id)
 
 
 def change_to(core: Core, note: str, since: int) -> int | None:
     """The latest change to a note after that revision. The latest of all may be another writer's."""
-    sql = "SELECT max(change) FROM journal WHERE owner = :owner AND change > :since AND seq = :seq"
     with core.store.read() as ledger:
-        found: int | None = ledger.value(sql, since=since, seq=rows.get(ledger, note).seq)
-    return found
+        return changes.latest_to(ledger, rows.get(ledger, note).seq, since)

@@ -7,9 +7,9 @@ from byheart.common.entries import Filter
 from byheart.core import Core, hits
 from byheart.guard import notes as guard
 from byheart.records import Note, Pending, Turn
-from byheart.store import entries, rows
+from byheart.store import entries, rows, sessions
 from byheart.store.ledger import Ledger
-from byheart.upkeep.browsing import Page, Window, turns_from
+from byheart.upkeep.browsing import Page, Window
 
 _LATEST = 500  # how many of the newest notes are checked for duplicates
 _NEARBY = 250  # how many turns before a note, and after it, may be its source
@@ -23,11 +23,9 @@ def pending(core: Core) -> list[Pending]:
 def awaiting(core: Core, window: Window) -> Page[Pending]:
     """Held notes and findings, the oldest first."""
     core.live.sync()
-    names = core.projects()
-    sql = f"SELECT seq FROM notes WHERE owner = :owner AND {rows.AWAITING} AND project IN (:first, :last)"
     with core.store.read() as ledger:
-        page = window.of(sorted(seq for (seq,) in ledger.rows(sql, first=names[0], last=names[-1])))
-        notes = [row.record(ledger.now) for row in sorted(rows.by_seq(ledger, page.items).values())]
+        page = window.of(rows.awaiting(ledger, core.projects()))
+        notes = [row.record(ledger.now) for row in rows.in_order(ledger, page.items)]
         return Page([_awaiting(ledger, note) for note in notes], page.total, page.window)
 
 
@@ -48,10 +46,8 @@ def _source(ledger: Ledger, note: Note) -> Turn | None:
 
 
 def _around(ledger: Ledger, session: str, when: datetime) -> list[Turn]:
-    sql = """SELECT position FROM turns WHERE owner = :owner AND session = :session AND at <= :at
-        ORDER BY position DESC LIMIT 1"""
-    last = ledger.value(sql, session=session, at=times.micros(when, "at")) or 0
-    return turns_from(ledger, session, max(last - _NEARBY, 0), 2 * _NEARBY)
+    last = sessions.position_at(ledger, session, times.micros(when, "at"))
+    return sessions.turns(ledger, session, max(last - _NEARBY, 0), 2 * _NEARBY)
 
 
 def duplicates(core: Core, window: Window) -> Page[Pending]:
@@ -64,7 +60,7 @@ def duplicates(core: Core, window: Window) -> Page[Pending]:
         latest, total, window = window.of(rows.unreviewed(ledger, core.projects(), _LATEST))
         encoded = entries.by_seq(ledger, [row.seq for row in latest])
     found = []
-    for row in latest:
+    for row in (row for row in latest if row.seq in encoded):  # the others were erased a moment ago
         older = Filter(times.now(), core.project, "note", until=row.at, loadable=True)
         matches = [match for match in core.finder.similar(head, encoded[row.seq], older, 3) if match.seq < row.seq]
         with core.store.read() as ledger:
