@@ -76,6 +76,10 @@ def test_markdown_may_begin_with_a_bracket(read, line):
     assert facts(read(line)) == [(None, line)]
 
 
+def test_a_control_character_from_a_pdf_does_not_make_a_file_binary(read):
+    assert facts(read("- Tea.\n- In win\x02ter.")) == [(None, "Tea."), (None, "In win\x02ter.")]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -20,7 +20,6 @@ _HEAD = 4096
 _FIRST_ROWS = 50
 _ZIP = (b"PK\3\4", b"PK\5\6")
 _SQLITE = b"SQLite format 3\0"
-_BINARY = re.compile(r"[\0-\x06]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _FENCED = re.compile(r"(\s*)```(?:json)?(\n.*)```\s*", re.DOTALL)  # as it is copied from a chat
 # How JSON begins, even with a comment above it or its first brace lost. Markdown may begin with [a link] or [ ].
@@ -79,7 +78,7 @@ class Source:
         if not text.isascii() and (found := _UNDECODED.search(text)):
             line += text.count("\n", 0, found.start())
             raise InvalidInputError(f"{self.path} is not UTF-8 text (line {line}). Save it as UTF-8.")
-        if _BINARY.search(text):
+        if "\0" in text:
             raise InvalidInputError(f"{self.path} is binary, or text that is not UTF-8. Give a UTF-8 text file.")
         return text
 
