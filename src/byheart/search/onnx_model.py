@@ -16,9 +16,11 @@ import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
+from byheart.common.threads import together
 from byheart.search.model_files import ModelFiles
 
 _MAX_TOKENS = 384
+_MANY = 16  # fewer texts than this do not repay the second session's memory
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _sessions: "weakref.WeakSet[onnxruntime.InferenceSession]" = weakref.WeakSet()
 
@@ -30,17 +32,17 @@ class OnnxModel:
         self._files, self._running = files, set[object]()
         self._shared: onnxruntime.InferenceSession | None = None
         self._loading = threading.Lock()
-        with ThreadPoolExecutor(1) as pool:  # loading both at once shortens a cold start
-            tokenizer = pool.submit(_load_tokenizer, files)
-            self._alone = _load_session(files, min(2, _CORES))
-        self._tokenizer = tokenizer.result()
+        # Loading both at once shortens a cold start.
+        self._tokenizer, self._alone = together(
+            lambda: _load_tokenizer(files), lambda: _load_session(files, min(2, _CORES))
+        )
         self._inputs = [node.name for node in self._alone.get_inputs()]
         pooling = json.loads(files.pooling.read_bytes()) if files.pooling.is_file() else {}
         self._first_token_only = pooling.get("pooling_mode_cls_token", False)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Run each text alone: an int8 model scales its activations by the batch, which would change the vector."""
-        if len(texts) <= 1:
+        if len(texts) < _MANY:
             return np.array([self._embed_one(text) for text in texts], np.float32)
         with ThreadPoolExecutor(min(_CORES, 8)) as pool:
             return np.array(list(pool.map(self._embed_one, texts)))
