@@ -214,3 +214,10 @@ def test_a_hand_edit_is_undone_as_a_whole(memory, path):
     edit(path, "- Lives in Berlin.", "- Lives in Lisbon.\n- Has a dog.")
     assert memory.undo().kind == "edit"
     assert path.read_text().startswith(before)
+
+
+def test_a_note_that_a_call_replaced_is_paired_where_it_stands(memory):
+    notes = [memory.remember(text).note for text in ("Has a dog.", "Lives in Berlin.", "Likes tea.")]
+    moved = memory.remember("Lives in Lisbon.", replaces=notes[1].id).note
+    edit(memory.path("user"), "Lives in Lisbon.", "Home is Porto.")
+    assert texts(memory.versions(moved.id)) == ["Lives in Berlin.", "Lives in Lisbon.", "Home is Porto."]

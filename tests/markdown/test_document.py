@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from byheart.markdown.document import Document, Item, Revision, extended
+from byheart.markdown.document import Document, Item, Revision, extended, swapped
 
 PIECES = ["\n", "\n\n", " ", "  ", "\t", "- ", "* ", "1. ", "# ", "## ", "#", "\\", "```", "~~~", "<!--", "-->", "---",
           "===", "|", ">", ":", "word", "é", "\u2028", "\x0c", "<!-- byheart revision 1.ab -->"]  # fmt: skip
 TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).map(str.strip).filter(bool)
 ITEMS = st.builds(Item, TEXTS, st.none() | TEXTS.map(lambda text: " ".join(text.split())))
+LINES = st.integers(0, 30).map("- Fact {}.".format) | st.sampled_from(["", "## Work", "## Food", "* Fact 1.", *PIECES])
 REVISION = Revision(7, "abc")
 
 
@@ -30,6 +31,22 @@ def test_no_text_can_forge_a_heading_a_bullet_or_a_comment(first, later):
     if ends and (result := extended(data, ends, later, REVISION)):
         whole, whole_ends = Document(data).rewritten({}, later).encoded(REVISION)
         assert (b"".join(result[0]), result[1]) == (whole, whole_ends)
+
+
+@settings(max_examples=600, derandomize=True, deadline=None)
+@given(st.lists(LINES, max_size=8), st.sampled_from(["\n", "\r\n"]), st.none() | TEXTS)
+def test_swapping_a_line_gives_what_rewriting_the_file_would(lines, newline, new):
+    data, ends = Document(newline.join(lines).encode()).rewritten({}, []).encoded(REVISION)
+    document = Document(data)
+    for block in document.notes if ends else ():
+        if result := swapped(data, ends, block.text, new):
+            assert result == document.rewritten({block.start: new}, []).encoded(REVISION)
+
+
+@pytest.mark.parametrize(("old", "new", "after"), [("a", None, "b c"), ("b", "é", "a é c"), ("c", None, "a b")])
+def test_a_line_of_a_plain_list_is_swapped_without_reading_the_file(old, new, after):
+    data, ends = Document(b"## Food\n- a\n- b\n- c").encoded(REVISION)
+    assert [block.text for block in Document(swapped(data, ends, old, new)[0]).notes] == after.split()
 
 
 @pytest.mark.parametrize("marker", ["- ", "* ", "+ ", "1. ", "12) ", "• ", "-\t", "  - ", ""])

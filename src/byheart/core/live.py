@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from byheart.common.home import file_name
+from byheart.core import render
 from byheart.core.merge import Merge
 from byheart.errors import StorageError
 from byheart.markdown import files
-from byheart.markdown.document import Document, Ends, Item, Revision, extended
-from byheart.markdown.files import Pieces, Snapshot
-from byheart.store import rows, sheets
+from byheart.markdown.document import Document, Revision
+from byheart.store import sheets
 from byheart.store.ledger import Head, Ledger, Store
 from byheart.store.notes import Notebook
 from byheart.store.sheets import Sheet
@@ -136,58 +136,10 @@ class Live:
             if seen.checksum != sheet.checksum:
                 return False
             revision = Revision(ledger.head.revision, ledger.head.stamp)
-            pieces, ends = _extended(ledger, sheet, seen, revision) or _rewritten(ledger, name, seen, revision)
+            pieces, ends = render.updated(ledger, sheet, seen.data, revision)
             if not files.replace(path, pieces, seen):
                 return False
             checksum = "" if sheet.problems else files.checksum(pieces)  # "": read it again, as their lines have moved
             where = json.dumps(ends) if ends else None
             sheets.save(ledger, Sheet(name, "written", checksum, None, revision.number, ledger.head.seq, where))
             return True
-
-
-def _extended(ledger: Ledger, sheet: Sheet, seen: Snapshot, revision: Revision) -> tuple[Pieces, Ends] | None:
-    if not sheet.ends or (added := sheets.additions(ledger, sheet)) is None:
-        return None
-    topics = {_key(ledger, row.topic or ""): row.topic or "" for row in added}
-    ends = {topics.get(key, key): end for key, end in json.loads(sheet.ends).items()}
-    if result := extended(seen.data, ends, [Item(row.text, row.topic) for row in added], revision):
-        keys = {topic: key for key, topic in topics.items()}
-        return result[0], {keys.get(topic, topic): end for topic, end in result[1].items()}
-    return None
-
-
-def _key(ledger: Ledger, topic: str) -> str:
-    """Stands in for a heading in the database, since a person may have typed a secret there."""
-    return f"\t{ledger.digest(topic)}"
-
-
-def _rewritten(ledger: Ledger, name: str, seen: Snapshot, revision: Revision) -> tuple[Pieces, Ends | None]:
-    """The file with its notes brought up to date. Lines that could not be stored stay where they are."""
-    document, listed = Document(seen.data), sheets.base(ledger, name, revision.number)
-    digests = {block.text: ledger.digest(block.text) for block in document.notes}
-    headings = {topic: ledger.digest(topic or "") for topic in {block.topic for block in document.notes}}
-    missing = dict(listed)
-    edits: dict[int, str | None] = {}
-    places: dict[tuple[int, str | None], int] = {}  # the lines that are freed, for the notes that succeed them
-    for block in document.notes:
-        digest = digests[block.text]
-        if digest in missing and missing[digest][1] == headings[block.topic]:
-            del missing[digest]
-        elif (same := rows.by_digest(ledger, digest)) or rows.buried(ledger, digest):
-            edits[block.start] = None
-            places |= {(row.place, block.topic): block.start for row in same}
-    additions = []
-    for row in sorted(rows.by_seq(ledger, (seq for seq, _ in missing.values())).values(), key=lambda row: row.place):
-        digests[row.text] = row.digest
-        if (row.place, row.topic) in places:
-            edits[places.pop((row.place, row.topic))] = row.text
-        else:
-            additions.append(Item(row.text, row.topic))
-    for plain in (False, True):  # a layout that would change how a note reads gives way to plain bullets
-        result = document.rewritten(edits, additions, plain=plain)
-        order = [digests.get(block.text) or ledger.digest(block.text) for block in result.notes]
-        if listed.keys() <= set(order):
-            break
-    sheets.save_layout(ledger, name, order)
-    data, ends = result.encoded(revision)
-    return [data], ends and {_key(ledger, topic): end for topic, end in ends.items()}

@@ -32,8 +32,7 @@ class Merge:
 
     def run(self) -> None:
         base = self._base
-        before = {digest: base[digest][1] for digest in sheets.layout(self._ledger, self._sheet) if digest in base}
-        before |= {digest: heading for digest, (_, heading) in base.items() if digest not in before}
+        before = {digest: base[digest][1] for digest in sheets.in_order(self._ledger, self._sheet, base)}
         after = {digest: self._heading(block.topic) for digest, block in self._typed.items()}
         for digest, heading in after.items():
             if before.get(digest, heading) != heading:

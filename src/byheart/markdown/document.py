@@ -9,6 +9,7 @@ from byheart.markdown.escape import bullet, heading
 from byheart.markdown.parse import Block, parse
 
 _REVISION = re.compile(r"<!--\s*byheart revision (\d{1,18})\.([0-9a-f]+)[^<>\n]*-->")
+_PLAIN = re.compile(rb"- \S")
 _BOM = "\ufeff"
 
 Ends = dict[str, int]  # for each topic ("" for none), the byte at which its next note goes
@@ -77,11 +78,14 @@ class Document:
                 out.append("")
         for topic, added in waiting.items():
             _append(out, [heading(topic or ""), "", *added], tight=False)
-        result = Document((self._bom + self._newline.join(out)).encode())
+        result = self._of(out)
         if (title := result._title()) and not self._title():  # a topic left alone at the top must not become the title
             out[title.start : title.end] = [heading(title.text)]
-            return Document((self._bom + self._newline.join(out)).encode())
+            return self._of(out)
         return result
+
+    def _of(self, lines: list[str]) -> "Document":
+        return Document((self._bom + self._newline.join([*lines, ""])).encode())
 
     def _title(self) -> Block | None:
         first = next((block for block in self.blocks if block.kind != "layout"), None)
@@ -140,7 +144,7 @@ def extended(
     data: bytes, ends: Ends, additions: Sequence[Item], revision: Revision
 ) -> tuple[list[bytes | memoryview], Ends] | None:
     """Add notes to a file that `encoded` made, without reading it again: the common write, and the cheap one."""
-    newline = "\r\n" if data.endswith(b"\r\n") else "\n"
+    newline = _newline(data)
     added: dict[str, list[str]] = defaultdict(list)
     for item in additions:
         added[item.topic or ""] += bullet(item.text)
@@ -158,6 +162,26 @@ def extended(
     return [*pieces, memoryview(data)[at:tail], newline.join(["", revision.comment(), ""]).encode()], moved
 
 
+def swapped(data: bytes, ends: Ends, old: str, new: str | None) -> tuple[bytes, Ends] | None:
+    """Replace or (None) drop one line of a plain list, in such a file. Anything less clear needs the file read."""
+    if "\n" in old + (new or ""):
+        return None
+    was, now = ((bullet(text)[0] + _newline(data)).encode() if text else b"" for text in (old, new))
+    start = data.find(b"\n" + was) + 1
+    end = start + len(was)
+    if not start or data.count(was.removeprefix(b"- ")) > 1:  # one of them might be in a code block
+        return None
+    follows = _PLAIN.match(data, data.rfind(b"\n", 0, start - 1) + 1)
+    if not _PLAIN.match(data, end) and not (end in ends.values() and (new or follows)):
+        return None
+    moved = {topic: at + (len(now) - len(was)) * (at >= end) for topic, at in ends.items()}
+    return b"".join([memoryview(data)[:start], now, memoryview(data)[end:]]), moved
+
+
+def _newline(data: bytes) -> str:
+    return "\r\n" if data.endswith(b"\r\n") else "\n"
+
+
 def render(items: Iterable[Item]) -> str:
     """Notes as a new document, with no revision comment."""
-    return "".join(line + "\n" for line in Document(b"").rewritten({}, items).lines)
+    return "\n".join(Document(b"").rewritten({}, items).lines)

@@ -5,10 +5,9 @@ removed from, the copy that carries one revision's comment. Together they give t
 """
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
-from byheart.store import rows
 from byheart.store.ledger import Ledger
 from byheart.store.rows import NoteRow
 
@@ -127,19 +126,17 @@ def advance(ledger: Ledger, name: str, revision: int, digest: int, line: tuple[i
     )  # fmt: skip
 
 
-def additions(ledger: Ledger, sheet: Sheet) -> list[NoteRow] | None:
-    """The new notes that a sheet has gained since it was written, or None if it has also lost some."""
-    where = "owner = :owner AND sheet = :name"
-    if ledger.row(f"SELECT 1 FROM listings WHERE {where} AND until > :written LIMIT 1", **sheet._asdict()):
-        return None
-    gained = ledger.rows(f"SELECT seq FROM listings WHERE {where} AND seq > :seq", **sheet._asdict())
-    return sorted(rows.by_seq(ledger, (seq for (seq,) in gained)).values())
+def since_written(ledger: Ledger, sheet: Sheet) -> tuple[list[int], list[int]]:
+    """The seqs of the notes that a sheet has lost, and of the new ones that it has gained."""
+    sql = "SELECT seq FROM listings WHERE owner = :owner AND sheet = :name AND "
+    lost, gained = (ledger.rows(sql + which, **sheet._asdict()) for which in ("until > :written", "seq > :seq"))
+    return [seq for (seq,) in lost], sorted(seq for (seq,) in gained)
 
 
-def layout(ledger: Ledger, name: str) -> list[int]:
-    """The order of a sheet's lines when it was last read or written in full, as digests."""
+def in_order(ledger: Ledger, name: str, digests: Collection[int]) -> list[int]:
+    """These lines as they stood when the sheet's layout was last saved, and then those that were added since."""
     stored = ledger.value("SELECT digests FROM layouts WHERE owner = :owner AND sheet = :sheet", sheet=name)
-    return array("q", stored or b"").tolist()
+    return list(dict.fromkeys([*filter(digests.__contains__, array("q", stored or b"")), *digests]))
 
 
 def save_layout(ledger: Ledger, name: str, digests: Iterable[int]) -> None:
