@@ -30,7 +30,7 @@ import exports
 
 COMMAND = [sys.executable, "-m", "byheart"]
 SESSION = 50
-RUNS, BUDGET = 30, 1.0  # an operation is repeated this often, or for this many seconds
+RUNS, BUDGET = 30, 1.0  # an operation is repeated this often, or for this many seconds but at least three times
 
 
 def sources(folder, notes, turns):
@@ -70,7 +70,7 @@ class Timer:
 
     def time(self, label, action, runs=RUNS, before=lambda: ()):
         seconds = []
-        while len(seconds) < runs and sum(seconds) < BUDGET:
+        while len(seconds) < runs and (len(seconds) < 3 or sum(seconds) < BUDGET):
             arguments, started = before(), time.perf_counter()
             action(*arguments)
             seconds.append(time.perf_counter() - started)
@@ -161,7 +161,7 @@ class Timer:
         self.time("REST: recall", lambda: client.post("/v1/recall", json={"query": next(self.asked)}))
         self.time("REST: save", lambda: client.post("/v1/notes", json={"text": next(self.fresh)}))
         self.time("REST: context", lambda: client.post("/v1/context", json={}))
-        self.time("REST: a page of notes", lambda: client.get("/v1/notes"))
+        self.time("REST: a page of notes", lambda: client.get("/v1/notes", params={"limit": 50}))
         root = str(client.get("/", params={"token": token}).url)
         self.time("page: search", lambda: client.get(f"{root}search", params={"q": next(self.asked)}))
         for page in ("", "topics", "review", "duplicates", "sessions", "next", "changes"):

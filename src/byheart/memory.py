@@ -168,11 +168,8 @@ class Memory:
         self, *, scope: Scope | None = None, topic: str | None = None, status: Status | None = "active"
     ) -> list[Note]:
         """The notes of the user scope and the open project, oldest first. A `status` of None means any."""
-        self._live.sync()
-        wanted = None if topic is None else drafts.folded(drafts.plain(topic, "A topic"))
-        with self._store.read() as ledger:
-            found = rows.listed(ledger, self.core.projects(scope), status and drafts.choice(status, Status, "status"))
-        return [row.record(ledger.now) for row in found if wanted is None or drafts.folded(row.topic or "") == wanted]
+        with self.core.listing(scope=scope, topic=topic, status=status) as notes:
+            return list(notes)
 
     def get(self, id: str) -> Note:
         self._live.sync()

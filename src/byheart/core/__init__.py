@@ -2,8 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from byheart.core.finder import Finder
 from byheart.core.live import Live
 from byheart.errors import ByheartError, ByheartWarning, InvalidInputError
 from byheart.guard import notes as guard
-from byheart.records import Hit, Note, Saved, Scope
+from byheart.records import Hit, Note, Saved, Scope, Status
 from byheart.search.embedders import Embedder
 from byheart.store import projects, rows
 from byheart.store.database import Database
@@ -145,6 +145,19 @@ class Core:
         matches = self.finder.similar(head, encoded, self._loadable(), limit)
         with self.store.read() as ledger:
             return hits.notes(ledger, matches)
+
+    @contextmanager
+    def listing(
+        self, *, scope: Scope | None = None, topic: str | None = None, status: Status | None = "active"
+    ) -> Iterator[Iterator[Note]]:
+        """Notes, oldest first, read only as far as they are taken."""
+        self.live.sync()
+        wanted = None if topic is None else drafts.folded(drafts.plain(topic, "A topic"))
+        with self.store.read() as ledger:
+            found = rows.listed(ledger, self.projects(scope), status and drafts.choice(status, Status, "status"))
+            yield (
+                row.record(ledger.now) for row in found if wanted is None or drafts.folded(row.topic or "") == wanted
+            )
 
     def search(self, query: str, filter: Filter, limit: int) -> list[Hit]:
         query = drafts.query_of(query)

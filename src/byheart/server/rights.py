@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NoReturn
 
 from byheart.common import drafts
@@ -34,6 +35,14 @@ class ServedMemory(Memory):
         """Messages without an id take one from `key`, so that the session can tell that it has them."""
         read = [m if m.id else m._replace(id=_id(key, place)) for place, m in enumerate(read_all(messages))]
         return self._record(session, read, at)
+
+    def page(self, offset: int = 0, limit: int | None = None, **filters: Any) -> list[Note]:
+        """A part of what `notes` gives."""
+        with self.core.listing(**filters) as notes:
+            return list(islice(islice(filter(self._lists, notes), offset, None), limit))
+
+    def _lists(self, note: Note) -> bool:
+        return True
 
 
 class AgentMemory(ServedMemory):
@@ -76,9 +85,15 @@ class AgentMemory(ServedMemory):
         return _shown(super().get(id))
 
     def notes(self, **filters: Any) -> list[Note]:
+        return self.page(**filters)
+
+    def page(self, offset: int = 0, limit: int | None = None, **filters: Any) -> list[Note]:
         if filters.get("status") == "held":
             _refuse("see held notes")
-        return [note for note in super().notes(**filters) if note.origin != "external" and not _is_held(note)]
+        return super().page(offset, limit, **filters)
+
+    def _lists(self, note: Note) -> bool:
+        return note.origin != "external" and not _is_held(note)
 
     def versions(self, id: str) -> list[Note]:
         return [note for note in super().versions(self.get(id).id) if not _is_held(note)]

@@ -101,13 +101,15 @@ def get(ledger: Ledger, id: str) -> NoteRow:
     raise NotFoundError(f"There is no note with the id{shown or ' given'}. List or recall notes to see their ids.")
 
 
-def listed(ledger: Ledger, projects: Iterable[str], status: Status | None) -> list[NoteRow]:
-    """The notes of these projects that have this status, oldest first."""
-    where = has_status(status) if status else "TRUE"
-    rows: list[NoteRow] = []
-    for project in projects:
-        rows += select(ledger, f"{where} AND project = :project AND key IS NULL", status=status, project=project)
-    return sorted(rows, key=lambda row: (row.at, row.seq))
+def listed(ledger: Ledger, projects: Sequence[str], status: Status | None) -> Iterator[NoteRow]:
+    """The notes of these scopes that have this status, oldest first. Their rows are read only as they are needed."""
+    where, scopes = in_scopes(projects)
+    where += f" AND {has_status(status)}" if status else ""
+    found = ledger.rows(
+        f"SELECT seq FROM notes WHERE owner = :owner AND {where} ORDER BY at, seq", status=status, **scopes
+    )
+    for start in range(0, len(found), 500):
+        yield from in_order(ledger, [seq for (seq,) in found[start : start + 500]])
 
 
 def every(ledger: Ledger) -> Iterator[NoteRow]:

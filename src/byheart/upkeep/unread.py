@@ -31,7 +31,7 @@ class Unread:
         with core.store.read() as ledger:
             self._read = consolidations.read(ledger)
             self._sessions = sessions.listed(ledger, core.project)[::-1]
-            active = rows.listed(ledger, core.projects(), "active")
+            active = list(rows.listed(ledger, core.projects(), "active"))
         # The notes that may be shown: those that no proposal has claimed, and no findings.
         self._notes = {row.seq: row for row in active if row.origin != "external" and len(row.text) <= _LONGEST_NOTE}
 

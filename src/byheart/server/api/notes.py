@@ -102,14 +102,12 @@ async def notes(
     scope: Scope | None = None,
     topic: str | None = None,
     status: Status | Literal["any"] = "active",
-    offset: Annotated[int, Query(ge=0)] = 0,
-    limit: Annotated[int | None, Query(ge=0)] = None,
+    offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+    limit: Annotated[int | None, Query(ge=0, lt=2**31)] = None,
 ) -> list[Note]:
     """The notes of the user scope and the open project, oldest first."""
-    found = await call(
-        lambda memory: memory.notes(scope=scope, topic=topic, status=None if status == "any" else status)
-    )
-    return found[offset:][:limit]
+    wanted = None if status == "any" else status
+    return await call(lambda memory: memory.page(offset, limit, scope=scope, topic=topic, status=wanted))
 
 
 @router.get("/notes/{id}")
