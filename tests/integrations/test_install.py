@@ -182,3 +182,22 @@ def test_a_missing_extra_is_named_before_anything_is_written(user, monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     assert 'pip install ".[mcp]"' in byheart("install", "cursor").err
     assert snapshot(user) == {}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[mcp_servers.a]\ncommand = "a"\n[projects."/x"]\ntrust = 1\n[mcp_servers.b]\ncommand = "b"\n',
+        'mcp_servers.a.command = "a"\nmcp_servers.a.args = []\napproval_policy = "never"\n',
+        "[mcp_servers]\n# none yet\n",
+        'mcp_servers = {a = {command = "a"}}\n',
+    ],
+)
+def test_any_layout_of_toml_keeps_its_settings_and_comments(user, content):
+    path, later = put(user / FILES["codex"], content), '\n# mine\n[profiles.p]\nmodel = "o9"\n'
+    install("codex")
+    put(path, path.read_text() + later)
+    install("codex", "--user", "bob")
+    assert "--user=bob" in servers(path)["byheart"]["args"]
+    install("codex", "--remove")
+    assert path.read_text() == content + later

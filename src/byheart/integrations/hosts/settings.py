@@ -6,11 +6,11 @@ import json
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
 
-from byheart.common import extras
 from byheart.common.home import make_private
 from byheart.errors import InvalidInputError, StorageError
 
@@ -93,22 +93,17 @@ class Settings:
         return InvalidInputError(f"{self.path} cannot be read: {why}. Nothing was changed. Correct it and try again.")
 
     def _parsed(self) -> Any:
-        if self.path.suffix != ".toml":
-            return json.loads(self._text, object_pairs_hook=_without_repeats) if self._text.strip() else {}
-        with extras.needs("mcp"):
-            import tomlkit
-            from tomlkit.exceptions import TOMLKitError
-
-        try:
-            return tomlkit.parse(self._text)
-        except TOMLKitError as error:
-            raise ValueError(error) from None
+        if self.path.suffix == ".toml":
+            return tomllib.loads(self._text)
+        return json.loads(self._text, object_pairs_hook=_without_repeats) if self._text.strip() else {}
 
     def _rendered(self) -> str:
         if self.path.suffix == ".toml":
-            import tomlkit
+            from byheart.integrations.hosts.codex_config import rewritten
 
-            return tomlkit.dumps(self.data)
+            if (text := rewritten(self._text, self.data)) is None:
+                raise self.unusable("its servers are not each in a [mcp_servers.NAME] table")
+            return text
         indent = re.search(r'^[ \t]+(?=")', self._text, re.MULTILINE)
         ending = self._text[len(self._text.rstrip()) :] if self._text.strip() else "\n"
         return json.dumps(self.data, indent=indent[0] if indent else 2, ensure_ascii=False) + ending
