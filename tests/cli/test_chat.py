@@ -1,6 +1,9 @@
+import os
 import subprocess
 import sys
 
+import pytest
+import scripted
 from scripted import Fail, Say, Scripted
 
 from byheart.common.messages import INTERRUPTED
@@ -64,3 +67,40 @@ def test_a_running_session_is_refused_and_a_killed_one_resumes(cli):
                 process.kill()
         assert cli(*resume) == "It may have run.\n"
     assert server.requests[1].results == [INTERRUPTED]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX terminal")
+def test_what_is_typed_ahead_does_not_allow_a_write(tmp_path):
+    keyboard, terminal = os.openpty()
+
+    def typing_ahead(request):
+        os.write(keyboard, b"yes\n")
+        return WRITE
+
+    with Scripted(typing_ahead, "Not written.") as server:
+        command = [sys.executable, "-m", "byheart", "ask", "Go.", "--quiet", *server.options(API)]
+        with subprocess.Popen(command, stdin=terminal, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+            assert b"]" in iter(lambda: process.stderr.read(1), b"")  # which ends the question
+            os.write(keyboard, b"n\n")
+    os.close(keyboard), os.close(terminal)
+    assert process.returncode == 0 and not (tmp_path / "plan.txt").exists()
+
+
+def test_a_server_that_numbers_no_call_and_ends_without_a_delta(cli, memory, monkeypatch):
+    def careless(*arguments):
+        for event in scripted._chat(*arguments):
+            for choice in event["choices"]:
+                for call in choice["delta"].get("tool_calls", ()):
+                    call["index"] = 0
+                if not choice["delta"]:
+                    del choice["delta"]
+            yield event
+
+    monkeypatch.setitem(scripted._EVENTS, API, careless)
+    with Scripted(Say(calls=[("save_note", {"content": text}) for text in ("Tea.", "Chess.")]), "Done.") as server:
+        cli("ask", "Go.", "--quiet", *server.options(API))
+    assert sorted(note.text for note in memory.notes()) == ["Chess.", "Tea."]
+
+
+def test_a_base_url_with_no_valid_port(cli):
+    assert "base URL" in cli.fails("ask", "Go.", "--model", "openai-chat:x", "--base-url", "http://127.0.0.1:abc/v1")

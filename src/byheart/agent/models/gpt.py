@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import openai
+from openai.types.chat.chat_completion_chunk import ChoiceDelta
 
 from byheart.agent.models.base import RETRIES, OnText, Reply, Stop, Streamed, Usage, api_key
 from byheart.common.messages import Body, Message, read
@@ -72,22 +73,23 @@ class Chat(_OpenAI):
         request = request | {"max_tokens": max_tokens, "stream_options": {"include_usage": True}}
         request |= {"extra_body": {"messages": [{"role": "system", "content": system}, *messages]}}
         text, refused, reason, usage = "", False, None, Usage()
-        calls: dict[int, Body] = {}
+        calls: list[tuple[int, Body]] = []
         with self._explained(), self._client.chat.completions.create(**request, messages=[], stream=True) as stream:
             for chunk in stream:
                 usage = Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens) if chunk.usage else usage
                 for choice in chunk.choices or ():
-                    reason, refused = choice.finish_reason or reason, refused or bool(choice.delta.refusal)
-                    if choice.delta.content:
-                        text += choice.delta.content
-                        show(choice.delta.content)
-                    for piece in choice.delta.tool_calls or ():
+                    delta = choice.delta or ChoiceDelta()  # some servers end with a bare reason
+                    reason, refused = choice.finish_reason or reason, refused or bool(delta.refusal)
+                    if delta.content:
+                        text += delta.content
+                        show(delta.content)
+                    for piece in delta.tool_calls or ():
                         _add_piece(calls, piece)
         if reason is None:
             raise self._failure("the stream ended early")
-        for call in calls.values():
+        for _, call in calls:
             call["function"]["arguments"] = _as_json(call["function"]["arguments"] or "{}")
-        body = {"role": "assistant", "content": text} | ({"tool_calls": list(calls.values())} if calls else {})
+        body = {"role": "assistant", "content": text} | ({"tool_calls": [call for _, call in calls]} if calls else {})
         return Reply([read(body).body], usage, "refused" if refused else _STOPS.get(reason, "other"))
 
 
@@ -99,9 +101,13 @@ def _as_json(arguments: str) -> str:
     return json.dumps({"malformed": arguments})
 
 
-def _add_piece(calls: dict[int, Body], piece: Any) -> None:
-    blank = {"id": piece.id or f"call_{token()}", "type": "function", "function": {"name": "", "arguments": ""}}
-    function = calls.setdefault(piece.index, blank)["function"]
+def _add_piece(calls: list[tuple[int, Body]], piece: Any) -> None:
+    call = next((call for index, call in reversed(calls) if index == piece.index), None)
+    named_anew = call and piece.id not in (None, "", call["id"]) and piece.function and piece.function.name
+    if not call or named_anew:  # some servers give every call the same index
+        call = {"id": piece.id or f"call_{token()}", "type": "function", "function": {"name": "", "arguments": ""}}
+        calls.append((piece.index, call))
+    function = call["function"]
     if piece.function:
         function["name"] = piece.function.name or function["name"]
         function["arguments"] += piece.function.arguments or ""

@@ -123,7 +123,7 @@ def _converse(run: Run, agent: Agent, trace: Trace) -> bool:
     failed = False
     if run.at_terminal:
         with suppress(ImportError):  # Windows edits lines without it
-            import_module("readline")
+            import_module("readline").parse_and_bind("set enable-bracketed-paste on")  # so a paste is one message
     while True:
         try:
             line = input("> " if run.at_terminal and not run.json else "").strip().removeprefix("\ufeff")
@@ -192,6 +192,10 @@ def _session(memory: Memory, options: _Options) -> str | None:
 
 
 def _confirm(question: str) -> bool:
+    with suppress(ImportError, OSError):  # what was typed before the question is no answer to it
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
     click.echo(f"{output.safe(question)} [y/N] ", err=True, nl=False)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
