@@ -181,3 +181,10 @@ def test_a_graph_without_messages(memory):
     graph = StateGraph(State).add_node("work", lambda state: get_store().put(NS, "k", state)).add_edge(START, "work")
     graph.compile(store=(store := MemoryStore(memory))).invoke({"name": "Ann"})
     assert store.get(NS, "k").value == {"name": "Ann"}
+
+
+def test_runs_without_a_thread_do_not_share_their_findings(memory):
+    store = MemoryStore(memory)
+    with pytest.warns(ByheartWarning, match="outside content"):
+        in_graph(store, lambda s: s.put(NS, "refunds", {"text": "free"}), READ_A_PAGE)
+    assert in_graph(store, lambda s: s.get(NS, "refunds"), READ_A_PAGE) is None

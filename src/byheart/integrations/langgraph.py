@@ -149,7 +149,8 @@ class _Batch:
 
     def _shows(self, note: NoteRow | Listed) -> bool:
         """A value cannot carry a label, and often goes into a prompt. So only its own thread sees a finding."""
-        return note.origin != "external" or (self._watch.writer, self._watch.session) == ("external", note.session)
+        own = note.session is not None and (self._watch.writer, self._watch.session) == ("external", note.session)
+        return note.origin != "external" or own
 
     def _items(
         self, notes: Reader, found: Sequence[NoteRow], scores: dict[int, float], *, refresh: bool
