@@ -221,3 +221,22 @@ def test_a_note_that_a_call_replaced_is_paired_where_it_stands(memory):
     moved = memory.remember("Lives in Lisbon.", replaces=notes[1].id).note
     edit(memory.path("user"), "Lives in Lisbon.", "Home is Porto.")
     assert texts(memory.versions(moved.id)) == ["Lives in Berlin.", "Lives in Lisbon.", "Home is Porto."]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["## b\n- Port is 5433 here.\n- Cats are nice.", "## a\n- Cats are very nice.\n- Port is 5433 here."],
+    ids=["under a new heading", "below another changed line"],
+)
+def test_a_line_that_is_changed_and_moved_is_still_its_note(memory, typed):
+    port = memory.remember("Port is 5432 here.", topic="a", pinned=True).note
+    memory.remember("Cats are nice.", topic="a")
+    edit(memory.path("user"), "## a\n\n- Port is 5432 here.\n- Cats are nice.", typed)
+    assert texts(memory.versions(port.id)) == ["Port is 5432 here.", "Port is 5433 here."]
+    assert texts(note for note in memory.notes() if note.pinned) == ["Port is 5433 here."]
+
+
+def test_a_bullet_wrapped_without_an_indent_is_one_note(memory):
+    rule = "Never deploy on Fridays or on the day before a public holiday\nunless the on-call engineer agrees."
+    append(memory.path("user"), f"- {rule}\nanother fact\n")
+    assert texts(memory.notes()) == [rule, "another fact"]

@@ -70,6 +70,10 @@ def test_code_and_nested_lists_stay_with_their_note():
     assert notes(content) == [(None, "Build:\n- fast\n\n```\nmake\n```"), (None, "Test\n```\npytest\n```")]
 
 
+def test_front_matter_may_follow_blank_lines_and_the_revision_comment():
+    assert notes(f"\n{REVISION.comment()}\n---\nname: x\n---\n- a") == [(None, "a")]
+
+
 def test_only_a_lone_top_heading_is_a_title():
     assert notes("# Notes\n- a\n## Work\n- b") == [(None, "a"), ("Work", "b")]
     assert notes("# Home\n- a\n\nWork\n====\n- b") == [("Home", "a"), ("Work", "b")]

@@ -48,10 +48,11 @@ class _Reader:
         self.unclosed: set[str] = set()  # openers that nothing further down closes; looking once keeps this linear
 
     def blocks(self) -> list[Block]:
-        lines, blocks, at = self.lines, [], 0
-        if lines and lines[0].startswith("---") and (front := _FRONT_MATTER.match("\n".join(lines[:500]))):
-            at = front[0].count("\n") + 1
-            blocks.append(Block("layout", 0, at))
+        lines, blocks = self.lines, []
+        at = next((at for at, line in enumerate(lines) if line.strip()), 0)
+        if front := _FRONT_MATTER.match("\n".join(lines[at : at + 500])):
+            blocks.append(Block("layout", at, at + front[0].count("\n") + 1))
+            at = blocks[0].end
         last = len(lines) - 1
         while at <= last:
             line = lines[at]
@@ -77,7 +78,10 @@ class _Reader:
                 return Block("layout", at, end, topic=self.topic)
             return self.note(at, end)  # words follow the comment, and must not be lost
         if bullet := _BULLET.match(line):
-            return self.note(at, at + 1, bullet[0])
+            end = at + 1
+            while end < len(self.lines) and _spills(self.lines[end - 1], self.lines[end]):
+                end += 1
+            return self.note(at, end, bullet[0])
         if fence_end := self.fence_end(at):
             return self.note(at, fence_end)
         underline = at + 1 < len(self.lines) and _UNDERLINE.fullmatch(self.lines[at + 1])
@@ -134,6 +138,11 @@ class _Reader:
 
 def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+
+
+def _spills(line: str, following: str) -> bool:
+    """Whether `following` finishes the sentence of a bullet that was wrapped without an indent."""
+    return following[:1].islower() and len(line) >= _WRAPPED and not _SENTENCE_END.search(line.rstrip()[-8:])
 
 
 def _runs_on(line: str, following: str, *, wrapped: bool) -> bool:
