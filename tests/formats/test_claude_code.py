@@ -122,3 +122,9 @@ def test_each_project_goes_to_its_own_repository_whichever_is_open(memory, tmp_p
     assert [item.where for item in report.skipped] == [f"gone{os.sep}memory"]
     with Memory(project=tmp_path / "blog") as blog:
         assert len(blog.notes(scope="project")) == 2
+
+
+def test_a_tag_that_the_user_only_mentions_cuts_nothing_off():
+    typed = "Why is <system-reminder> in my logs? My cat is Bob."
+    assert message_of(code_row("u", "user", typed))["content"] == typed
+    assert message_of(code_row("u", "user", "<system-reminder>Never closed.")) is None

@@ -113,3 +113,12 @@ def test_a_table_needs_no_outer_bars():
 def test_trailing_spaces_and_colour_codes_change_nothing():
     clean = f"## Billing\n{WRAPPED}\n\n**Run**\n- make"
     assert notes("\n".join(f"\x1b[32m{line}\x1b[0m  " for line in clean.split("\n"))) == notes(clean)
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["## Git\nNever do any of the following.\n", "# Never do these\n## Git", "## Never do\n### Git\n#### Branches"],
+)
+def test_a_prohibition_stays_with_what_it_forbids(above):
+    [fact] = notes(f"{above}\n- Force-push to main")
+    assert "Never" in f"{fact.topic} {fact.text}" and fact.text.endswith("Force-push to main")

@@ -157,3 +157,10 @@ def test_json_copied_with_its_code_fence_is_json(read):
     assert facts(read('```json\n{"tea": ["Green."]}\n```\n')) == [("tea", "Green.")]
     with pytest.raises(InvalidInputError, match="broken JSON at line 2"):
         read('```json\n{"tea": ["Green."}\n```\n')
+
+
+def test_the_same_words_under_two_topics_are_two_facts(read):
+    assert facts(read('{"ann": ["Likes tea"], "bob": ["Likes tea"]}')) == [
+        ("ann", "Likes tea"),
+        ("bob", "bob: Likes tea"),
+    ]

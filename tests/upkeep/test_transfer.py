@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from helpers import markdown
 
-from byheart import InvalidInputError, Memory
+from byheart import InvalidInputError, Memory, formats
 from byheart.upkeep import transfer
 from byheart.upkeep.transfer import Fact, Project, Skipped, Transcript
 
@@ -110,3 +110,21 @@ def test_a_key_never_gets_a_second_current_note(memory):
     memory.adopt([keyed])
     report = memory.adopt([keyed, replace(keyed, id="second", text="Two.")])
     assert (report.notes, report.known) == ([], 1) and "key already has" in report.skipped[0].reason
+
+
+def test_what_an_import_leaves_as_it_is_here_is_reported(memory):
+    note = memory.remember("Tea.").note
+    memory.adopt([CHAT])
+    memory.erase_session("chat")
+    report = memory.adopt([replace(note, pinned=True), CHAT])
+    assert report.known == 0 and memory.notes() == [note]
+    assert "differs in pinned" in report.skipped[0].reason and "erased" in report.skipped[1].reason
+
+
+def test_a_session_keeps_its_trusted_tools(memory, tmp_path):
+    memory.tools(session="s", trusted=["calc"])
+    memory.record("s", [{"role": "user", "content": "Hi"}])
+    (path := tmp_path / "export.jsonl").write_text("".join(formats.export_jsonl(memory)))
+    with Memory(tmp_path / "new", project="shop") as new:
+        new.adopt(formats.read(path).items)
+        assert new.sessions()[0].trusted == ("calc",)

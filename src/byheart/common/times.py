@@ -34,6 +34,11 @@ def micros(when: When | None, name: str, *, end_of_day: bool = False) -> int | N
         raise InvalidInputError(f"{name} is not a time. Write it like 2026-03-01 or 2026-03-01T14:30.") from None
 
 
+def expiry(when: When | None) -> int | None:
+    """What expires on a date lasts through that day."""
+    return micros(when, "expires", end_of_day=True)
+
+
 @overload
 def moment(stored: int) -> datetime: ...
 @overload

@@ -47,7 +47,9 @@ def restore(
 ) -> list[int]:
     """The same for byheart's own export, which says whose each turn is."""
     fresh = sessions.unseen(ledger, notes.name_of(session.id, "A session's id"), ready.messages)
+    trusted = [notes.name_of(name, "A tool's name") for name in session.trusted]
     seqs = sessions.append(ledger, session.id, project, [Said(m, origins[str(m.id)]) for m in fresh], None)
     if seqs:
+        sessions.set_trusted(ledger, session.id, trusted)
         sessions.mark(ledger, session.id, project, outside=session.outside, altered=session.altered or ready.altered)
     return seqs

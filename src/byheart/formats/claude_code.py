@@ -63,5 +63,11 @@ def _typed(block: dict[str, Any]) -> dict[str, Any] | None:
     """A block of the user's, without what Claude Code put in."""
     if block.get("type") != "text":
         return block
-    text = _INSERTED.sub("", _text(block)).strip()
+    text = _INSERTED.sub(_if_typed, _text(block)).strip()
     return {"type": "text", "text": text} if text and not text.startswith(_ECHOES) else None
+
+
+def _if_typed(found: re.Match[str]) -> str:
+    """A tag in the middle of a line, after which nothing is closed, is one that the person mentions."""
+    begins_line = not found.start() or found.string[found.start() - 1] in "\n>"
+    return "" if begins_line or "</" in found[0] else found[0]

@@ -5,6 +5,7 @@ from typing import Any
 
 from byheart.common.items import Fact, Item, Skipped
 from byheart.formats.pieces import pieces
+from byheart.formats.repeats import Repeats
 from byheart.formats.source import Source
 
 
@@ -33,7 +34,12 @@ def read_topics(source: Source) -> list[Item] | None:
         return None
     if any(data.values()) and not any(value and _holds_notes(value) for value in data.values()):
         return None
-    return [item for number, topic in enumerate(data, 1) for item in _notes(data[topic], f"topic {number}", topic)]
+    items = (item for number, topic in enumerate(data, 1) for item in _notes(data[topic], f"topic {number}", topic))
+    repeats = Repeats()
+    return [
+        item._replace(text=repeats.told_apart(item.text, item.topic)) if isinstance(item, Fact) else item
+        for item in items
+    ]
 
 
 def _holds_notes(value: Any) -> bool:

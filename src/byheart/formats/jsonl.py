@@ -30,7 +30,7 @@ _SHAPES: dict[str, dict[str, type | tuple[type, ...]]] = {
     },
     "session": {
         "id": str, "project": (str, _NONE), "title": str, "started": str, "updated": str, "turns": _DERIVED,
-        "outside": bool, "altered": bool,
+        "outside": bool, "altered": bool, "trusted": list,
     },
     "turn": {
         "id": str, "session": str, "position": _DERIVED, "role": _DERIVED, "name": (str, _NONE), "origin": str,
@@ -133,4 +133,6 @@ def _record(kind: str | None, value: Any) -> Project | Note | Session | Turn:
         if found["scope"] != ("project" if found["project"] else "user"):
             raise InvalidInputError("Its scope and its project disagree. Correct one of them.")
         return Note(**found)
-    return Project(**found) if kind == "project" else Session(**found)
+    if kind == "project":
+        return Project(**found)
+    return Session(trusted=tuple(found.pop("trusted")), **found)

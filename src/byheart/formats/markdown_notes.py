@@ -11,6 +11,7 @@ from byheart.common.drafts import MAX_LABEL
 from byheart.common.items import Fact, Item, Skipped
 from byheart.formats.passages import passages
 from byheart.formats.pieces import pieces
+from byheart.formats.repeats import Repeats
 from byheart.formats.source import Source
 from byheart.markdown.parse import Block, parse
 
@@ -25,6 +26,7 @@ _IMAGE = re.compile(r"\[!\[[^\[\]]*\]\([^()]*\)\]\([^()]*\)|!\[[^\[\]]*\]\([^()]
 _ANCHOR = re.compile(r"\[[^\[\]]*\]\(#[^()]*\)")
 _TAG = re.compile(r"</?[a-zA-Z][\w-]*(?:\s[^<>]*)?/?>")
 _CRUMBS = re.compile(r"(?:\[[^\[\]]*\]\([^()]*\)\s*[>›»/]\s*)+[^>›»/\n]{0,60}")
+_FORBIDS = re.compile(r"\b(?:never|do not|don['’]?ts?|avoid|forbidden|prohibited|not allowed|anti-?patterns?)\b", re.I)
 _ONE_MEMORY = 3000  # a described file up to this long is about one thing
 
 
@@ -82,14 +84,13 @@ def _facts(blocks: list[Block], name: str) -> Iterator[tuple[int, Fact | Skipped
     sections = list(_sections(blocks))
     titles = [block for block in blocks if block.kind == "heading" and block.marker == "#"]
     title = titles[0] if len(titles) == 1 else None
-    first_topic: dict[str, str | None] = {}
+    repeats = Repeats()
     for section, following in zip(sections, [*sections[1:], None], strict=True):
-        headings = [block for block in section.headings if block is not title] or section.headings
-        topic = _topic([block.text for block in headings] or [name])
+        headings = [block for block in section.headings if block is not title or _FORBIDS.search(block.text)]
+        topic = _topic([block.text for block in headings or section.headings] or [name])
         for start, text in passages(section.blocks):
-            if first_topic.setdefault(text, topic) != topic and topic:  # or it would pass for a duplicate
-                text = f"{topic}:\n{text}" if "\n" in text else f"{topic}: {text}"
-            yield from ((start, Fact(piece, f"line {start + 1}", topic)) for piece in pieces(text))
+            for piece in pieces(repeats.told_apart(text, topic)):
+                yield start, Fact(piece, f"line {start + 1}", topic)
         has_subsections = following and len(following.headings) > len(section.headings)
         if section.headings and not has_subsections and not any(block.kind == "note" for block in section.blocks):
             start = section.headings[-1].start
@@ -108,8 +109,9 @@ def _sections(blocks: list[Block]) -> Iterator[_Section]:
 
 
 def _topic(headings: list[str]) -> str | None:
-    """The nearest two headings, since "Testing" or "Triggers" alone says too little."""
-    names = [_LINK.sub(r"\1", text).replace("**", "").replace("`", "").strip(" :") for text in headings[-2:]]
+    """The nearest two headings, since "Testing" or "Triggers" alone says too little, and any that forbids the rest."""
+    kept = [*filter(_FORBIDS.search, headings[:-2]), *headings[-2:]]
+    names = [_LINK.sub(r"\1", text).replace("**", "").replace("`", "").strip(" :") for text in kept]
     topic = " > ".join(name for name, _ in groupby(names) if name)
     return (topic if len(topic) <= MAX_LABEL else names[-1][:MAX_LABEL]) or None
 

@@ -13,6 +13,7 @@ _LABEL = 200
 _WRAP_WIDTHS = range(50, 121)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n]{1,80}(?<![.!?])\1")
 _DEPENDENT = re.compile(r"[*_]*(?:why|how to apply|reason|rationale|(?:for )?examples?)[*_]*:[*_]*\s+\S", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|below|of these|do these)\b[^.!?]*[.!]?\Z", re.IGNORECASE)
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 
@@ -64,10 +65,8 @@ def _continues(before: Block, block: Block) -> bool:
         return not FENCE.match(last)
     if FENCE.match(last):
         return not _leads(block) and (block.text[0].islower() or (touching and not before.marker))
-    if not touching or len(last) not in _WRAP_WIDTHS:
+    if not touching or before.marker or len(last) not in _WRAP_WIDTHS:
         return False
-    if before.marker:  # a bullet that was wrapped without an indent
-        return block.text[0].islower() and last[-1] not in ".!?"
     return _is_wrapped(before) or _is_wrapped(block)  # here a sentence only happened to end with its line
 
 
@@ -89,8 +88,10 @@ def _leads(block: Block) -> bool:
 
 
 def _introduces(block: Block, following: Block) -> bool:
-    if following.kind != "note" or not _leads(block):
+    if following.kind != "note" or block.kind != "note":
         return False
+    if not _leads(block):
+        return bool(following.marker and not block.marker and _POINTS_AHEAD.search(block.text[-_LABEL:]))
     if block.marker:  # the next bullet is its sibling
         return _is_table(following)
     return bool(following.marker) or block.text.rstrip("*_")[-1:] in ":：" or not block.text.isupper()

@@ -163,8 +163,13 @@ def trust(store: Store, id: str, project: str, tools: tuple[str, ...]) -> None:
     if tools != (session.trusted if session else ()):
         with store.write() as ledger:
             mark(ledger, id, project)
-            sql = "UPDATE sessions SET trusted = :tools WHERE owner = :owner AND id = :id"
-            ledger.rows(sql, id=id, tools=json.dumps(tools))
+            set_trusted(ledger, id, tools)
+
+
+def set_trusted(ledger: Ledger, id: str, tools: Sequence[str]) -> None:
+    ledger.rows(
+        "UPDATE sessions SET trusted = :tools WHERE owner = :owner AND id = :id", id=id, tools=json.dumps(tools)
+    )
 
 
 def _content(message: Message) -> dict[str, str | None]:

@@ -30,6 +30,7 @@ __all__ = [
     "everything",
 ]
 
+_LABELS = ("topic", "tags", "origin", "pinned", "expires")
 _BATCH = 1000  # notes or turns in one transaction
 _LONG = 1000  # characters that weigh as much as one more turn, so that a batch of long ones is small too
 _ALL = 2**62
@@ -134,7 +135,7 @@ class Import:
 
     def _fact(self, book: Notebook, fact: Fact) -> None:
         project = self._project_at(book.ledger, fact.folder) or self._project_for(fact.scope)
-        expires = times.micros(fact.expires, "Its expiry", end_of_day=True)
+        expires = times.expiry(fact.expires)
         if expires is not None and expires <= book.ledger.now:
             raise InvalidInputError("It has expired. Use remember to bring it back.")
         origin: Origin = "external" if fact.finding else "agent"
@@ -148,6 +149,8 @@ class Import:
         if not existing or existing.text != row.text:
             self._add(book, row if existing else row._replace(id=note.id))
         elif existing.status == row.status and _undone(existing) == _undone(row):
+            if differing := [field for field in _LABELS if getattr(existing, field) != getattr(row, field)]:
+                raise InvalidInputError(f"It is here already, but differs in {', '.join(differing)}, and stays so.")
             self._report.known += 1
         elif _undone(existing):
             self._add(book, rows.NoteRow._make((*existing[:STATE], *row[STATE:])), existing)
@@ -207,6 +210,8 @@ class Import:
         self._count(ledger, item.session.id, seqs, len(read))
 
     def _count(self, ledger: Ledger, session: str, seqs: list[int], offered: int) -> None:
+        if offered and not sessions.find(ledger, session):
+            raise InvalidInputError("It was erased here, so an import does not bring it back.")
         changes.journal_turns(ledger, seqs)
         if seqs:
             self._report.turns[session] += len(seqs)
