@@ -154,3 +154,12 @@ def test_it_raises_if_a_markdown_file_cannot_be_rewritten(memory):
     path.write_bytes(path.read_text(encoding="utf-8").encode("cp1252"))
     with pytest.warns(ByheartWarning), pytest.raises(StorageError, match=r"may still be in .*user\.md"):
         memory.erase(note.id)
+
+
+@pytest.mark.local
+def test_a_copy_in_a_comment_is_named(memory):
+    note, path = memory.remember("Born in Quixotia.").note, memory.path("user")
+    memory.remember("Born in Quixotia. Raised elsewhere.")
+    path.write_text(path.read_text().replace("- Born in Quixotia.\n", "<!-- - Born in Quixotia. -->\n"))
+    with pytest.raises(StorageError, match=r"user\.md still has it at line 1"):
+        memory.erase(note.id)

@@ -1,19 +1,24 @@
 """Remove every byte of a note, a session or a user from the files that byheart keeps, or raise."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from byheart import context
 from byheart.common import fences
 from byheart.core import Core
 from byheart.errors import NotFoundError, StorageError
 from byheart.markdown import files
+from byheart.markdown.document import Document
 from byheart.records import Erased
 from byheart.store import graves, rows, sessions
 from byheart.store.ledger import Ledger
 from byheart.store.rows import NoteRow
 from byheart.upkeep import echoes
 from byheart.upkeep.echoes import Echoes
+
+_UNWRITTEN = "That file cannot be rewritten: make it writable UTF-8, or delete it."
 
 
 def preview(core: Core, id: str) -> Erased:
@@ -24,7 +29,35 @@ def preview(core: Core, id: str) -> Erased:
 
 def note(core: Core, id: str, *, everywhere: bool) -> Erased:
     with _erasing(core) as ledger:
-        return _note(ledger, id, everywhere=everywhere, rehearsal=False)
+        texts = [row.text for row in rows.versions(ledger, rows.get(ledger, id))]
+        erased = _note(ledger, id, everywhere=everywhere, rehearsal=False)
+    for path in _markdown(core):
+        if line := _stray_line(core, path, texts):
+            raise StorageError(
+                f"The text is gone from the database, but {path} still has it at line {line}, which is not a note "
+                "and so is left as it was typed. Delete it there."
+            )
+    return erased
+
+
+def _markdown(core: Core) -> list[Path]:
+    return [*core.files("user*.md"), *core.files("projects/*.md")]
+
+
+def _stray_line(core: Core, path: Path, texts: Sequence[str]) -> int | None:
+    """Where one of the texts stands in a comment, or in a line that could not be stored."""
+    data = files.read(path).data
+    content, *sought = (" ".join(text.split()) for text in (data.decode(errors="replace"), *texts))
+    if not any(text in content for text in sought):
+        return None
+    document, whole = Document(data), re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sought))})(?!\w)")
+    with core.store.read() as ledger:
+        for block in document.blocks:
+            typed = " ".join(" ".join(document.lines[block.start : block.end]).split())
+            holds = block.kind != "heading" and whole.search(typed)
+            if holds and (block.kind == "layout" or not rows.by_digest(ledger, ledger.digest(block.text))):
+                return block.start + 1
+    return None
 
 
 def _note(ledger: Ledger, id: str, *, everywhere: bool, rehearsal: bool) -> Erased:
@@ -78,7 +111,7 @@ def everything(core: Core) -> None:
         ledger.begin("erase")
         graves.bury_everything(ledger)
     with core.store.write():  # whose lock keeps other writers away from the files
-        for path in [*core.files("user*.md"), *core.files("projects/*.md"), *core.files("cache/*")]:
+        for path in [*_markdown(core), *core.files("cache/*")]:
             files.remove(path)
     _scrub(core)
 
@@ -89,15 +122,14 @@ def _erasing(core: Core) -> Iterator[Ledger]:
     try:
         with live.writing("erase") as book:
             yield book.ledger
-    except NotFoundError:  # this may be a second try, after one that failed or was killed once the rows were gone
+    except NotFoundError as error:  # it may be a second try, after one that failed once the rows were gone
         _scrub(core)
+        if stale := live.unwritten():
+            raise NotFoundError(f"{error} If it was erased, it may still be in {stale[0]}. {_UNWRITTEN}") from None
         raise
     _scrub(core)
     if stale := live.unwritten():
-        raise StorageError(
-            f"The text is gone from the database, but may still be in {stale[0]}, which cannot be rewritten. "
-            "Make that file writable UTF-8, or delete it."
-        )
+        raise StorageError(f"The text is gone from the database, but may still be in {stale[0]}. {_UNWRITTEN}")
 
 
 def _scrub(core: Core) -> None:
