@@ -246,7 +246,7 @@ class Memory:
         if pinned is not ...:
             fields["pinned"] = int(bool(pinned))
         if expires is not ...:
-            fields["expires"] = times.micros(expires, "expires")
+            fields["expires"] = times.expiry(expires)
         with self._live.writing("update") as book:
             return book.update(book.active(id), **fields).record(book.ledger.now)
 

@@ -47,7 +47,7 @@ class Issued:
 
 def create(memory: Memory, *, role: Role = "agent", name: str = "", expires: When | None = None) -> Issued:
     """Issue a token for this memory's user."""
-    now, end = times.now(), times.micros(expires, "expires", end_of_day=True)
+    now, end = times.now(), times.expiry(expires)
     if end is not None and end <= now:
         raise InvalidInputError("That token would have expired already. Give a time in the future.")
     user = base64.urlsafe_b64encode(memory.user.encode()).decode().rstrip("=")

@@ -25,6 +25,7 @@ KEY = fake_secrets.key()
         lambda memory, id: memory.update(id, topic=KEY),
         lambda memory, id: memory.update(id, tags=iter([KEY])),
         lambda memory, id: memory.record(KEY, [{"role": "user", "content": "Hi"}]),
+        lambda memory, id: memory.record("s", [{"role": "user", "content": "Hi", "id": KEY}]),
         lambda memory, id: Memory(project=KEY),
     ],
 )
@@ -105,3 +106,17 @@ def test_users_on_threads_of_one_process_see_only_their_own(home):
     stores = {path.parent for path in home.parent.rglob("memory.db")}
     assert {store.parent for store in stores} == {home}
     assert len({store.name.lower() for store in stores}) == len(users)
+
+
+def test_a_value_that_another_field_names_as_a_secret_is_redacted(memory):
+    value = KEY[-12:] + "7x"
+    call = {"type": "tool_use", "id": "t", "name": "run", "input": {"env": [{"name": "DB_PASSWORD", "value": value}]}}
+    memory.record("s", [{"role": "assistant", "content": [call]}])
+    stored = json.dumps(dict(memory.turns("s")[0].message))
+    assert "DB_PASSWORD" in stored and value not in stored
+
+
+def test_a_lone_word_that_its_topic_names_as_a_secret_is_refused(memory):
+    with pytest.raises(SecretError, match="password"):
+        memory.remember(KEY[-12:] + "!7", topic="wifi password")
+    assert memory.remember("Bitwarden", topic="password manager").note.status == "active"

@@ -183,7 +183,9 @@ def map_text(body: Body, change: Callable[[str, str], str]) -> Body:
             return [walk(field, item, free) for item in value]
         if isinstance(value, dict):
             if free or field == "input":  # a tool's own field names are text too, and mean nothing to the protocol
-                return {change("", name): walk(name, item, True) for name, item in value.items()}
+                label = value.get("name") or value.get("key")  # as in {"name": "DB_PASSWORD", "value": ...}
+                called = label if isinstance(label, str) else "value"
+                return {change("", k): walk(called if k == "value" else k, item, True) for k, item in value.items()}
             is_base64 = value.get("type") in ("base64", "redacted_thinking")
             return value if is_base64 else {name: walk(name, item, free) for name, item in value.items()}
         if free and type(value) is int:  # a PIN or a card number

@@ -47,9 +47,9 @@ class Core:
         self.folder = database.folder
         self.warn: Callable[[str], None] = cache(lambda message: warnings.warn(message, ByheartWarning, stacklevel=2))
         self.store = Store(database)
-        self.finder = Finder(self.store, embedder)
         self.live = Live(self.store, self.warn)
         try:
+            self.finder = Finder(self.store, embedder)
             self.project = "" if project is None else self._recognise(project)
         except BaseException:
             self.store.database.close()

@@ -69,6 +69,8 @@ _cache = _Cache()
 
 class Finder:
     def __init__(self, store: Store, embedder: Embedder | None) -> None:
+        if embedder is not None and not (hasattr(embedder, "name") and hasattr(embedder, "embed")):
+            raise InvalidInputError('An embedder has a name and an embed method. Try OnnxEmbedder("org/model").')
         self._store, self._chosen = store, embedder
         self._warned = False
 

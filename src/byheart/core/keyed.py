@@ -90,7 +90,7 @@ class Writer(Reader):
     def extend(self, row: NoteRow, expires: When) -> None:
         """Put off the expiry of a note, if it is still the current one."""
         if (current := self.get(row.key or "")) and current.seq == row.seq:
-            self._book.update(current, expires=times.micros(expires, "expires"))
+            self._book.update(current, expires=times.expiry(expires))
 
     def delete(self, key: str) -> None:
         if row := self.get(key):

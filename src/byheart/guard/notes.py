@@ -30,14 +30,16 @@ def draft(
     else:
         text, key = drafts.exact_text(text, drafts.MAX_KEYED_NOTE), drafts.key_of(key)
     topic, tags, origin = drafts.topic_of(topic), drafts.tags_of(tags), drafts.choice(origin, Origin, "origin")
+    if not isinstance(not_a_secret, bool):  # or the string "false" would switch the screen off
+        raise InvalidInputError("not_a_secret must be True or False.")
     if not_a_secret and origin != "person":
         raise InvalidInputError("Only a person can say that something is not a secret. Leave not_a_secret out.")
     if not not_a_secret:
-        refuse_secrets("The note", text)
+        refuse_secrets("The note", text, f"{topic}: {text}" if topic and " " not in text else None)
         refuse_secrets("A topic, tag or key", topic, key, *tags)
     return Draft(
         text, project, topic, tags, drafts.several(replaces, "replaces"), bool(pinned), times.micros(at, "at"),
-        times.micros(expires, "expires"), origin, status_for(origin, text, topic, key, *tags), session, key,
+        times.expiry(expires), origin, status_for(origin, text, topic, key, *tags), session, key,
         bool(not_a_secret),
     )  # fmt: skip
 
