@@ -74,6 +74,11 @@ def test_front_matter_may_follow_blank_lines_and_the_revision_comment():
     assert notes(f"\n{REVISION.comment()}\n---\nname: x\n---\n- a") == [(None, "a")]
 
 
+def test_a_note_added_above_an_indented_heading_does_not_swallow_it():
+    document = Document(b" a\n  ## Work\n- b").rewritten({}, [Item("c", None)])
+    assert [(block.topic, block.text) for block in document.notes] == [(None, "a"), (None, "c"), ("Work", "b")]
+
+
 def test_only_a_lone_top_heading_is_a_title():
     assert notes("# Notes\n- a\n## Work\n- b") == [(None, "a"), ("Work", "b")]
     assert notes("# Home\n- a\n\nWork\n====\n- b") == [("Home", "a"), ("Work", "b")]

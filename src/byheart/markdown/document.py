@@ -107,6 +107,8 @@ class Document:
         if edit:
             return bullet(edit, block.marker if block.marker.endswith(" ") else "- ")
         lines = self.lines[block.start : block.end]
+        if block.kind == "heading":  # indented, it would become part of a note that is added above it
+            return [line.lstrip() for line in lines]
         if plain and block.kind == "layout" and lines[0].lstrip().startswith("<!--") and "-->" not in lines[-1]:
             return [lines[0] + " -->"]
         return lines
