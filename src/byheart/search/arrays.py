@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Array = NDArray[Any]
+Packed = dict[str, bytes | memoryview]
 
 _STRIDE = 13
 
@@ -41,16 +42,21 @@ class Table:
         for name, value in values.items():
             self._columns[name][start:] = value
 
-    def pack(self, prefix: str) -> dict[str, bytes]:
-        return {prefix + name: column.tobytes() for name, column in self._columns.items()}
+    def pack(self, prefix: str) -> Packed:
+        return {prefix + name: raw(column) for name, column in self._columns.items()}
 
-    def load(self, prefix: str, packed: Mapping[str, bytes]) -> None:
+    def load(self, prefix: str, packed: Packed) -> None:
         """Fill an empty table from what `pack` gave."""
         columns = {
             name: np.frombuffer(packed[prefix + name], column.dtype).reshape(-1, *column.shape[1:])
             for name, column in self._columns.items()
         }
         self.append(max(map(len, columns.values())), **columns)
+
+
+def raw(array: Array) -> memoryview:
+    """Its bytes, not copied."""
+    return array.reshape(-1).view(np.uint8).data
 
 
 def top(values: Array, count: int) -> Array:

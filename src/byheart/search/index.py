@@ -2,10 +2,11 @@
 
 import sys
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import islice
 
 from byheart.common.entries import Entry, Filter, Match
+from byheart.search.arrays import Packed
 from byheart.search.evidence import Candidates
 from byheart.search.notes import note_candidates, similar_notes
 from byheart.search.query import Query
@@ -73,13 +74,13 @@ class Index:
             found.append(turn_candidates(self._turns, query, self._turns.visible(filter), now, limit))
         return [candidates for candidates in found if len(candidates.rows)]
 
-    def pack(self) -> dict[str, bytes]:
-        """A copy that `unpack` loads far faster than the entries can be added."""
+    def pack(self) -> Packed:
+        """What `unpack` loads far faster than the entries can be added. It is valid until the next `add`."""
         with self._lock:
             return {"layout": _LAYOUT} | self._notes.pack() | self._turns.pack()
 
     @classmethod
-    def unpack(cls, parts: Mapping[str, bytes]) -> "Index | None":
+    def unpack(cls, parts: Packed) -> "Index | None":
         """The index that was packed, or None if another version packed it."""
         if parts.get("layout") != _LAYOUT:
             return None

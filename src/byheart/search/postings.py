@@ -1,11 +1,10 @@
 """The inverted index: for each term, the rows that hold it and how strongly."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from byheart.search.arrays import Array
+from byheart.search.arrays import Array, Packed, raw
 
 FULL = 255  # the strength of a term that is repeated without end
 
@@ -85,14 +84,15 @@ class Postings:
                     counts[term] += ends[term] - starts[term]
         return np.concatenate(rows), np.concatenate(strengths), np.array(counts, np.intp)
 
-    def pack(self, prefix: str) -> dict[str, bytes]:
+    def pack(self, prefix: str) -> Packed:
         if len(self._segments) > 1:
             self._segments = [_merge(self._segments)]
         return {
-            prefix + name: b"".join(s[i].tobytes() for s in self._segments) for i, name in enumerate(_Segment._fields)
+            prefix + name: raw(self._segments[0][i]) if self._segments else b""
+            for i, name in enumerate(_Segment._fields)
         }
 
-    def load(self, prefix: str, packed: Mapping[str, bytes]) -> None:
+    def load(self, prefix: str, packed: Packed) -> None:
         arrays = (
             np.frombuffer(packed[prefix + name], dtype) for name, dtype in zip(_Segment._fields, _TYPES, strict=True)
         )

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from byheart.common.entries import Entry, Filter, Source
 from byheart.common.terms import encode_terms, terms
 from byheart.records import Kind
-from byheart.search.arrays import Array, Table
+from byheart.search.arrays import Array, Packed, Table
 from byheart.search.cues import CUES
 from byheart.search.postings import Postings
 from byheart.search.space import Space
@@ -106,7 +106,7 @@ class Shelf:
         first = min(named, key=lambda number: min(map(found.index, named[number])), default=-1)
         return first, set[int]().union(*named.values())
 
-    def pack(self) -> dict[str, bytes]:
+    def pack(self) -> Packed:
         header = {
             "width": self.space.width if self.space else 0,
             "names": {column: list(names) for column, names in self.names.items()},
@@ -119,8 +119,8 @@ class Shelf:
             | (self.space.pack(f"{self.kind}.parts.") if self.space else {})
         )
 
-    def load(self, packed: Mapping[str, bytes]) -> None:
-        header = json.loads(packed[self.kind])
+    def load(self, packed: Packed) -> None:
+        header = json.loads(bytes(packed[self.kind]))
         self.names = {column: {name: i for i, name in enumerate(names)} for column, names in header["names"].items()}
         self._last_turns = dict(header["last_turns"])
         self.table = Table(_COLUMNS)

@@ -1,10 +1,8 @@
 """The vectors of all parts: sign bits for a quick scan, and bytes for exact cosines."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from byheart.search.arrays import Array, Table, top
+from byheart.search.arrays import Array, Packed, Table, top
 
 _BLOCK = 256  # rows turned into floats at a time
 
@@ -70,10 +68,10 @@ class Space:
         vectors: Array = self._parts["vector"].take(parts, axis=0) * self._parts["scale"][parts, None]
         return vectors
 
-    def pack(self, prefix: str) -> dict[str, bytes]:
+    def pack(self, prefix: str) -> Packed:
         return self._parts.pack(prefix) | {prefix + "sum": self._sum.tobytes()}
 
-    def load(self, prefix: str, packed: Mapping[str, bytes]) -> None:
+    def load(self, prefix: str, packed: Packed) -> None:
         self._parts.load(prefix, packed)
         self._sum += np.frombuffer(packed[prefix + "sum"])
 

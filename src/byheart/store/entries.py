@@ -105,12 +105,12 @@ def new_epoch(ledger: Ledger) -> None:
     ledger.rows("DELETE FROM packs WHERE owner = :owner")
 
 
-def load_pack(ledger: Ledger) -> tuple[int, dict[str, bytes]]:
+def load_pack(ledger: Ledger) -> tuple[int, dict[str, bytes | memoryview]]:
     parts = ledger.rows("SELECT rev, name, data FROM packs WHERE owner = :owner")
     return parts[0][0] if parts else 0, {name: data for _, name, data in parts}
 
 
-def save_pack(ledger: Ledger, revision: int, parts: dict[str, bytes]) -> None:
+def save_pack(ledger: Ledger, revision: int, parts: dict[str, bytes | memoryview]) -> None:
     ledger.rows("DELETE FROM packs WHERE owner = :owner")
     for name, data in parts.items():
         ledger.rows("INSERT INTO packs VALUES (:owner, :name, :rev, :data)", name=name, rev=revision, data=data)
