@@ -1,7 +1,7 @@
 """Fit the ranker's weights, cross-validate them, and measure what each feature is worth.
 
 Usage: python benchmarks/fit.py FOLDER --cache vectors.npz [--validate] [--ablate]
-FOLDER holds the files of cases that docs/recall.md describes.
+FOLDER holds the files of cases that docs/benchmarks.md describes.
 """
 
 import argparse
