@@ -4,16 +4,31 @@ import re
 from pathlib import Path
 
 import pytest
+from scripted import Say, Scripted
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/tools.md"])
-def test_the_examples_run(page):
+def run_examples(page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert examples
     for example in examples:
         exec(example, {})
+
+
+@pytest.mark.parametrize("page", ["README", "docs/library", "docs/tools", "docs/import-export", "docs/service"])
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "AGENTS.md").write_text("- Use uv.\n")
+    run_examples(f"{page}.md")
+
+
+def test_the_agents_example_runs(monkeypatch):
+    with Scripted(Say(calls=[("stock", {"item": "tea"})]), "Twelve.") as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url("anthropic"))
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "unused")
+        run_examples("docs/agent.md")
+    assert "12" in str(server.requests[1].results)
 
 
 def anchors(page):
