@@ -69,7 +69,7 @@ class Meaning:
     def __init__(self, shelf: Shelf, vectors: Array | None) -> None:
         self._shelf = shelf
         self._space = shelf.space if vectors is not None else None
-        self._vectors = np.empty(0) if vectors is None else vectors
+        self._vectors: Array = np.empty(0) if vectors is None else vectors
         if self._space and self._space.width != self._vectors.shape[1]:
             raise size_changed()
 

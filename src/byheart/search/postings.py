@@ -1,5 +1,6 @@
 """The inverted index: for each term, the rows that hold it and how strongly."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -93,7 +94,7 @@ class Postings:
         }
 
     def load(self, prefix: str, packed: Packed) -> None:
-        arrays = (
+        arrays: Iterator[Array] = (
             np.frombuffer(packed[prefix + name], dtype) for name, dtype in zip(_Segment._fields, _TYPES, strict=True)
         )
         segment = _Segment(*arrays)
