@@ -4,15 +4,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from byheart import context
-from byheart.common import drafts, times
-from byheart.common.entries import Filter
+from byheart.common import drafts
 from byheart.core import Core
-from byheart.guard import secrets
 from byheart.integrations.hosts import calls
 from byheart.integrations.hosts.scratch import Scratch
 from byheart.integrations.hosts.transcript import Conversation, catch_up
 from byheart.memory import Memory
-from byheart.store import rows
 
 EVENTS = {
     "start": "SessionStart",
@@ -23,7 +20,6 @@ EVENTS = {
 }
 
 _PROMPT_CHARS = 1500
-_MATCHES = 5
 _EMBEDDED = 2000
 
 
@@ -85,11 +81,7 @@ class Hooks:
 
 
 def _findings_on(core: Core, prompt: str) -> set[str]:
-    everything = Filter(times.now(), core.project, "note")
-    matches = core.finder.search(core.live.sync(), "bearing", secrets.redact(prompt), everything, _MATCHES)
-    with core.store.read() as ledger:
-        found = rows.by_seq(ledger, (match.seq for match in matches))
-    return {row.id for row in found.values() if row.origin == "external"}
+    return {note.id for note in core.bearing_on(prompt, loadable=False) if note.origin == "external"}
 
 
 def _to_review(count: int) -> str:
