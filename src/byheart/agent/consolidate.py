@@ -11,7 +11,8 @@ from byheart.common import fences
 from byheart.common.times import day
 from byheart.guard import secrets
 from byheart.records import Note, Turn
-from byheart.upkeep.consolidation import Consolidation, Request, Suggestion, shown
+from byheart.upkeep.consolidation import Consolidation
+from byheart.upkeep.requests import Request, Suggestion, shown
 
 MAX_SUGGESTIONS = 30  # in one reply
 

@@ -40,7 +40,7 @@ def draft(
     return Draft(
         text, project, topic, tags, drafts.several(replaces, "replaces"), bool(pinned), times.micros(at, "at"),
         times.expiry(expires), origin, status_for(origin, text, topic, key, *tags), session, key,
-        bool(not_a_secret),
+        not_a_secret,
     )  # fmt: skip
 
 

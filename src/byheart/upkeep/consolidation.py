@@ -11,10 +11,8 @@ from byheart.store import consolidations, rows, sessions
 from byheart.store.ledger import Ledger
 from byheart.store.notes import Notebook
 from byheart.upkeep.echoes import ERASED, Echoes
-from byheart.upkeep.requests import Batch, Proposal, Request, Suggestion, shown
+from byheart.upkeep.requests import Batch, Proposal, Request, Suggestion
 from byheart.upkeep.unread import Unread
-
-__all__ = ["Applied", "Consolidation", "Proposal", "Request", "Suggestion", "shown"]
 
 
 class Applied(NamedTuple):

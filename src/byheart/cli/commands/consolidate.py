@@ -10,7 +10,8 @@ from byheart.cli import output, views
 from byheart.cli.base import Run, command, model_options
 from byheart.cli.output import Styled
 from byheart.records import Note, Turn
-from byheart.upkeep.consolidation import Applied, Consolidation, Proposal
+from byheart.upkeep.consolidation import Applied, Consolidation
+from byheart.upkeep.requests import Proposal
 
 _WITHHELD = "(shown only in a terminal)"
 
