@@ -163,3 +163,11 @@ def test_a_copy_in_a_comment_is_named(memory):
     path.write_text(path.read_text().replace("- Born in Quixotia.\n", "<!-- - Born in Quixotia. -->\n"))
     with pytest.raises(StorageError, match=r"user\.md still has it at line 1"):
         memory.erase(note.id)
+
+
+@pytest.mark.local
+def test_so_is_one_in_a_copy_of_the_file_that_is_not_utf8(memory):
+    note = memory.remember("Born in Quixotia.").note
+    memory.path("user").with_name("user-old.md").write_bytes("- Café.\n- Born in Quixotia.\n".encode("cp1252"))
+    with pytest.raises(StorageError, match=r"user-old\.md still has it at line 2"):
+        memory.erase(note.id)

@@ -46,11 +46,11 @@ def _markdown(core: Core) -> list[Path]:
 
 def _stray_line(core: Core, path: Path, texts: Sequence[str]) -> int | None:
     """Where one of the texts stands in a comment, or in a line that could not be stored."""
-    data = files.read(path).data
-    content, *sought = (" ".join(text.split()) for text in (data.decode(errors="replace"), *texts))
+    readable = files.read(path).data.decode(errors="replace").replace("\0", "")  # it may be a person's own copy
+    content, *sought = (" ".join(text.split()) for text in (readable, *texts))
     if not any(text in content for text in sought):
         return None
-    document, whole = Document(data), re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sought))})(?!\w)")
+    document, whole = Document(readable.encode()), re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, sought))})(?!\w)")
     with core.store.read() as ledger:
         for block in document.blocks:
             typed = " ".join(" ".join(document.lines[block.start : block.end]).split())
